@@ -1,0 +1,1 @@
+"""What every other layer shares: findings, statistics, seeds, workers and errors."""

@@ -1,0 +1,47 @@
+"""Outputs that appear whole or not at all, and never in place of an input."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from recleak.core.errors import InputError
+
+
+def check_target(target: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a target that would destroy something. Call it before long work, to fail early."""
+    if not target.exists():
+        return
+    for source in inputs:
+        if source.resolve().is_relative_to(target.resolve()):
+            raise InputError(f"Writing {target} would overwrite the input {source}.")
+    is_empty_folder = target.is_dir() and not any(target.iterdir())
+    if not overwrite and not is_empty_folder:
+        raise InputError(f"{target} already exists. Choose another --out, or add --overwrite.")
+
+
+@contextmanager
+def staged(target: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Give a path at which to make a file or a folder; it becomes `target` if the block ends well."""
+    check_target(target, overwrite=overwrite, inputs=inputs)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".recleak-", dir=target.parent) as scratch:
+            draft = Path(scratch, "draft")
+            yield draft
+            check_target(target, overwrite=overwrite)
+            _put_in_place(draft, target, aside=Path(scratch, "replaced"))
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror or error}.") from None
+
+
+def _put_in_place(draft: Path, target: Path, *, aside: Path) -> None:
+    if not (draft.is_dir() and target.is_dir()):
+        draft.replace(target)
+        return
+    target.rename(aside)
+    try:
+        draft.rename(target)
+    except BaseException:
+        aside.rename(target)
+        raise

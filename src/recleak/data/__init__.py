@@ -1,0 +1,1 @@
+"""The ratings table, and how to read, split and write it."""

@@ -1,0 +1,1 @@
+"""Write a safer competition, and score submissions to it."""

@@ -1,0 +1,1 @@
+"""The k-NN logging recommender, its posterior, the simulator and the honest predictors."""

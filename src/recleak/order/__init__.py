@@ -1,0 +1,1 @@
+"""What timestamps, row order and ids give away about hidden labels."""

@@ -1,0 +1,1 @@
+"""Whether a masking hides who rated what, and how."""

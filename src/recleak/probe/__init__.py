@@ -1,0 +1,1 @@
+"""What a participant can gain from leaderboard scores alone."""

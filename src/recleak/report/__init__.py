@@ -1,0 +1,1 @@
+"""Findings as terminal output, JSON and HTML."""
