@@ -22,7 +22,7 @@ def check_target(target: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) 
 
 @contextmanager
 def staged(target: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """Give a path at which to make a file or a folder; it becomes `target` if the block ends well."""
+    """Give a path at which to make a file or folder; it becomes `target` if all goes well."""
     check_target(target, overwrite=overwrite, inputs=inputs)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
