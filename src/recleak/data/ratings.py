@@ -27,6 +27,16 @@ class Reading:
     files: tuple[Path, ...] = ()
     simulated: bool = False
 
+    def joined(self, other: Self) -> Self:
+        """This reading, with the files, notes and unused columns of another."""
+        return replace(
+            self,
+            unused=tuple(dict.fromkeys(self.unused + other.unused)),
+            notes=tuple(dict.fromkeys(self.notes + other.notes)),
+            files=tuple(dict.fromkeys(self.files + other.files)),
+            simulated=self.simulated or other.simulated,
+        )
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Ratings:
@@ -75,9 +85,6 @@ class Ratings:
         user_codes, user_ids = encode_ids(pl.Series(user))
         item_codes, item_ids = encode_ids(pl.Series(item))
         values = None if rating is None else np.array(rating, dtype=np.float64)
-        given = like_above is not None
-        if like_above is None and values is not None:
-            like_above = float(values.min() + values.max()) / 2
         return cls(
             user=user_codes,
             item=item_codes,
@@ -86,8 +93,8 @@ class Ratings:
             position=np.arange(len(user_codes), dtype=np.int32),
             rating=values,
             time=None if time is None else np.array(time, dtype=np.int64),
-            like_above=like_above,
-            like_above_given=given,
+            like_above=middle_of_scale(values) if like_above is None else like_above,
+            like_above_given=like_above is not None,
         )
 
     def __len__(self) -> int:
@@ -143,6 +150,35 @@ class Ratings:
         """The published view of hidden rows: all that an attack may be given."""
         return replace(self, rating=None)
 
+    def recoded(self, user_ids: pl.Series, item_ids: pl.Series) -> Self:
+        """The same rows, with codes into longer lists of ids."""
+        users, items = self.user_attributes, self.item_attributes
+        return replace(
+            self,
+            user=places_in(user_ids, self.user_ids).to_numpy()[self.user],
+            item=places_in(item_ids, self.item_ids).to_numpy()[self.item],
+            user_ids=user_ids,
+            item_ids=item_ids,
+            user_attributes=rows_at(users, places_in(self.user_ids, user_ids)),
+            item_attributes=rows_at(items, places_in(self.item_ids, item_ids)),
+        )
+
+
+def middle_of_scale(*ratings: Floats | None) -> float | None:
+    """The default like threshold: half way from the lowest rating to the highest."""
+    seen = [values for values in ratings if values is not None and len(values)]
+    return float(min(map(np.min, seen)) + max(map(np.max, seen))) / 2 if seen else None
+
+
+def places_in(distinct: pl.Series, ids: pl.Series) -> pl.Series:
+    """Where each of `ids` stands in `distinct`; null where it does not."""
+    return ids.cast(pl.Enum(distinct), strict=False).to_physical().cast(pl.Int32)
+
+
+def rows_at(table: pl.DataFrame | None, places: pl.Series) -> pl.DataFrame | None:
+    """These rows of an attribute table; a null place gives a row of nulls."""
+    return None if table is None else table.select(pl.all().gather(places))
+
 
 def encode_ids(ids: pl.Series) -> tuple[Ints, pl.Series]:
     """Each row's code, and the distinct ids as text in catalogue order."""
@@ -153,4 +189,4 @@ def encode_ids(ids: pl.Series) -> tuple[Ints, pl.Series]:
         value = distinct.cast(pl.Float64, strict=False)
     if not value.has_nulls():
         distinct = distinct.to_frame().sort(value, maintain_order=True).to_series()
-    return text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).to_numpy(), distinct
+    return places_in(distinct, text).to_numpy(), distinct

@@ -1,9 +1,15 @@
-"""A training part and a hidden test part."""
+"""A training part and a hidden test part, and samples of them. All keep the file's row order."""
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias, TypeVar
 
-from recleak.data.ratings import Ratings
+import numpy as np
+import polars as pl
+
+from recleak.core.arrays import Bools, Ints
+from recleak.core.errors import InputError
+from recleak.core.seeds import generator
+from recleak.data.ratings import Ratings, encode_ids, middle_of_scale
 
 SplitKind: TypeAlias = Literal["given", "random", "last-per-user", "global-time"]
 
@@ -20,3 +26,150 @@ class Split:
     test: Ratings
     kind: SplitKind
     description: str
+
+
+Rows = TypeVar("Rows", Ratings, Split)
+
+
+def make_split(ratings: Ratings, kind: str, *, test_share: float = 0.2, seed: int) -> Split:
+    """Cut one table in two. Ties in time fall at random, never by their place in the file."""
+    if not 0 < test_share < 1:
+        raise InputError(f"The test share is a fraction between 0 and 1, not {test_share}.")
+    rng = generator(seed, "split")
+    if kind == "random":
+        in_test = rng.permutation(len(ratings)) < max(1, round(test_share * len(ratings)))
+        return _cut(ratings, in_test, "random", "drawn at random")
+    if kind == "last-per-user":
+        in_test = _last_of_each_user(ratings.user, _times(ratings, kind), test_share, rng)
+        return _cut(ratings, in_test, "last-per-user", "the latest of each user")
+    if kind == "global-time":
+        in_test = _after_one_cut(_times(ratings, kind), test_share)
+        return _cut(ratings, in_test, "global-time", "all those after one moment")
+    if kind == "given":
+        raise InputError("A given split needs a test file: add --test FILE.")
+    raise InputError(f"There is no split {kind!r}. Choose random, last-per-user or global-time.")
+
+
+def _cut(ratings: Ratings, in_test: Bools, kind: SplitKind, how: str) -> Split:
+    if in_test.all() or not in_test.any():
+        raise InputError(
+            f"A {kind} split of {ratings.reading.source} leaves one part empty: it has too few "
+            "rows, or too few distinct times. Choose another --split, or give --test FILE."
+        )
+    description = f"{kind} split: {in_test.sum():,} test rows ({in_test.mean():.0%}), {how}"
+    return Split(ratings.take(~in_test), ratings.take(in_test), kind, description)
+
+
+def _times(ratings: Ratings, kind: str) -> Ints:
+    if ratings.time is None:
+        raise InputError(
+            f"A {kind} split needs times, and {ratings.reading.source} has none. "
+            "Name the column with --columns time=NAME, or use --split random."
+        )
+    return ratings.time
+
+
+def _last_of_each_user(user: Ints, time: Ints, share: float, rng: np.random.Generator) -> Bools:
+    """At least one row of each user who has two, and never all of them."""
+    rows = pl.DataFrame({"user": user, "time": time, "tie": rng.permutation(len(user))})
+    order = rows.select(pl.arg_sort_by("user", "time", "tie")).to_series().to_numpy()
+    counts = np.bincount(user)
+    held_out = np.minimum(np.maximum(np.rint(share * counts), 1), counts - 1).astype(np.int64)
+    in_test = np.empty(len(user), dtype=bool)
+    in_test[order] = np.arange(len(user)) >= np.repeat(np.cumsum(counts) - held_out, counts)
+    return in_test
+
+
+def _after_one_cut(time: Ints, share: float) -> Bools:
+    """The cut nearest to `share` that keeps equal times together."""
+    place = min(round((1 - share) * len(time)), len(time) - 1)
+    moment = np.partition(time, place)[place]
+    cuts: list[Bools] = [time >= moment, time > moment]
+    return min(cuts, key=lambda cut: (cut.all() or not cut.any(), abs(cut.mean() - share)))
+
+
+def given_split(train: Ratings, test: Ratings) -> Split:
+    """Put two tables on the same codes, with one like threshold taken from both."""
+    user_ids = encode_ids(pl.concat([train.user_ids, test.user_ids]))[1]
+    item_ids = encode_ids(pl.concat([train.item_ids, test.item_ids]))[1]
+    train, test = train.recoded(user_ids, item_ids), test.recoded(user_ids, item_ids)
+    given = [part.like_above for part in (train, test) if part.like_above_given]
+    train, test = (
+        replace(
+            part,
+            user_attributes=_either(train.user_attributes, test.user_attributes),
+            item_attributes=_either(train.item_attributes, test.item_attributes),
+            like_above=given[0] if given else middle_of_scale(train.rating, test.rating),
+            like_above_given=bool(given),
+        )
+        for part in (train, test)
+    )
+    description = f"given split: {len(test):,} test rows, from {test.reading.source}"
+    return Split(train, test, "given", description)
+
+
+def _either(first: pl.DataFrame | None, second: pl.DataFrame | None) -> pl.DataFrame | None:
+    if first is None or second is None:
+        return second if first is None else first
+    shared = [name for name, dtype in first.schema.items() if second.schema.get(name) == dtype]
+    return first.with_columns(first[name].fill_null(second[name]) for name in shared)
+
+
+def whole(split: Split) -> Ratings:
+    """Both parts as one table: in the file's order, or for a given split, training rows first."""
+    train, test = split.train, split.test
+    offset = int(train.position.max()) + 1 if split.kind == "given" else 0
+
+    def both(name: str) -> Ints | None:
+        parts = [getattr(train, name), getattr(test, name)]
+        return None if any(part is None for part in parts) else np.concatenate(parts)
+
+    joined = replace(
+        train,
+        user=np.concatenate([train.user, test.user]),
+        item=np.concatenate([train.item, test.item]),
+        position=np.concatenate([train.position, test.position + offset]),
+        rating=both("rating"),
+        time=both("time"),
+        row_id=None
+        if train.row_id is None or test.row_id is None
+        else pl.concat([train.row_id, test.row_id]),
+        reading=train.reading.joined(test.reading),
+    )
+    return joined.take(np.argsort(joined.position, kind="stable"))
+
+
+def balanced_sample(ratings: Ratings, size: int, *, seed: int) -> Ratings:
+    """Draw `size` rows, half of them likes."""
+    if size < 2:
+        raise InputError(f"A balanced sample needs at least 2 rows, not {size}.")
+    liked = ratings.liked
+    likes, dislikes = np.flatnonzero(liked), np.flatnonzero(~liked)
+    if len(likes) < size // 2 or len(dislikes) < size - size // 2:
+        raise InputError(
+            f"A balanced sample of {size:,} rows cannot be drawn from {len(likes):,} likes and "
+            f"{len(dislikes):,} dislikes. The most is {2 * min(len(likes), len(dislikes)):,}."
+        )
+    rng = generator(seed, "balanced sample")
+    chosen = [
+        rng.choice(likes, size // 2, replace=False),
+        rng.choice(dislikes, size - size // 2, replace=False),
+    ]
+    return ratings.take(np.sort(np.concatenate(chosen)))
+
+
+def sample_users(data: Rows, max_rows: int, *, seed: int) -> Rows:
+    """Every row of users drawn at random, up to `max_rows` in all, and at least one user.
+
+    Data that already fits comes back as the same object. Codes do not change.
+    """
+    parts = [data.train, data.test] if isinstance(data, Split) else [data]
+    if sum(map(len, parts)) <= max_rows:
+        return data
+    counts = np.sum([np.bincount(part.user, minlength=part.n_users) for part in parts], axis=0)
+    drawn = generator(seed, "sample users").permutation(np.flatnonzero(counts))
+    fitting = np.searchsorted(np.cumsum(counts[drawn]), max_rows, side="right")
+    kept = np.zeros(len(counts), dtype=bool)
+    kept[drawn[: max(1, int(fitting))]] = True
+    parts = [part.take(kept[part.user]) for part in parts]
+    return replace(data, train=parts[0], test=parts[1]) if isinstance(data, Split) else parts[0]

@@ -1,0 +1,141 @@
+"""How a table was read and what it holds, in figures. It names no user and no item."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from recleak.core.arrays import Ints
+from recleak.core.exhibits import Table
+from recleak.core.settings import Frozen
+from recleak.data.ratings import NANOSECONDS, Ratings
+
+
+class Summary(Frozen):
+    """What `recleak inspect --json` prints. Times are seconds since the epoch."""
+
+    source: str
+    form: str
+    simulated: bool
+    columns: dict[str, str]
+    rows: int
+    users: int
+    items: int
+    repeated_pairs: int
+    """Rows whose user and item stand together in an earlier row."""
+    rating_min: float | None
+    rating_max: float | None
+    rating_mean: float | None
+    like_above: float | None
+    like_above_given: bool
+    like_share: float | None
+    time_min: int | float | None
+    time_max: int | float | None
+    user_attributes: dict[str, str]
+    item_attributes: dict[str, str]
+    unused: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def table(self) -> Table:
+        """The same, in words."""
+        rows = {
+            "Source": self.source,
+            "Form": self.form,
+            "Simulated": "yes: no user in it is real" if self.simulated else "",
+            "Columns": ", ".join(f"{role}: {name}" for role, name in self.columns.items()),
+            "Rows": f"{self.rows:,}",
+            "Users": f"{self.users:,}",
+            "Items": f"{self.items:,}",
+            "Repeated pairs": self._repeats(),
+            "Ratings": self._scale(),
+            "Likes": self._likes(),
+            "Time": self._span(),
+            "User attributes": _listed(self.user_attributes),
+            "Item attributes": _listed(self.item_attributes),
+            "Not read, so not audited": "; ".join(self.unused),
+        }
+        return Table(
+            title="How the data was read",
+            columns=("What", "As read"),
+            rows=tuple((what, text) for what, text in rows.items() if text),
+            note=" ".join(self.notes),
+        )
+
+    def _repeats(self) -> str:
+        if not self.repeated_pairs:
+            return "none"
+        return f"{self.repeated_pairs:,} (the same user and item again; every row is kept)"
+
+    def _scale(self) -> str:
+        if self.rating_mean is None:
+            return "none: the order, probe and privacy audits all need labels"
+        if self.rating_min == self.rating_max:
+            return f"all {self.rating_min:g}: the order, probe and privacy audits need two classes"
+        return f"{self.rating_min:g} to {self.rating_max:g}, mean {self.rating_mean:.3f}"
+
+    def _likes(self) -> str:
+        if self.like_share is None:
+            return ""
+        why = "as given" if self.like_above_given else "the middle of the scale; see --like-above"
+        return f"{self.like_share:.1%} of rows: ratings above {self.like_above:g} ({why})"
+
+    def _span(self) -> str:
+        if self.time_min is None or self.time_max is None:
+            return "none"
+        epoch = datetime.fromtimestamp(0, UTC)
+        first, last = (epoch + timedelta(seconds=time) for time in (self.time_min, self.time_max))
+        return f"{first:%Y-%m-%d %H:%M:%S} to {last:%Y-%m-%d %H:%M:%S} UTC"
+
+
+def summarize(ratings: Ratings) -> Summary:
+    """Describe a table. Users and items count only where they have rows."""
+    reading, values, time = ratings.reading, ratings.rating, ratings.time
+    return Summary(
+        source=reading.source,
+        form=reading.form,
+        simulated=reading.simulated,
+        columns=dict(reading.columns),
+        rows=len(ratings),
+        users=_count_present(ratings.user, ratings.n_users),
+        items=_count_present(ratings.item, ratings.n_items),
+        repeated_pairs=_count_repeats(ratings.pairs),
+        rating_min=None if values is None else float(values.min()),
+        rating_max=None if values is None else float(values.max()),
+        rating_mean=None if values is None else float(values.mean()),
+        like_above=ratings.like_above,
+        like_above_given=ratings.like_above_given,
+        like_share=None if values is None else np.count_nonzero(ratings.liked) / len(values),
+        time_min=None if time is None else _seconds(int(time.min())),
+        time_max=None if time is None else _seconds(int(time.max())),
+        user_attributes=_kinds(ratings.user_attributes),
+        item_attributes=_kinds(ratings.item_attributes),
+        unused=reading.unused,
+        notes=reading.notes,
+    )
+
+
+def _count_present(codes: Ints, size: int) -> int:
+    present = np.zeros(size, dtype=bool)
+    present[codes] = True
+    return int(present.sum())
+
+
+def _count_repeats(pairs: Ints) -> int:
+    pairs.sort()
+    return int(np.count_nonzero(pairs[1:] == pairs[:-1]))
+
+
+def _seconds(nanoseconds: int) -> int | float:
+    return nanoseconds / NANOSECONDS if nanoseconds % NANOSECONDS else nanoseconds // NANOSECONDS
+
+
+def _kinds(attributes: pl.DataFrame | None) -> dict[str, str]:
+    schema = {} if attributes is None else attributes.schema
+    return {
+        name: "number" if dtype.is_numeric() else "tags" if dtype.is_nested() else "category"
+        for name, dtype in schema.items()
+    }
+
+
+def _listed(kinds: dict[str, str]) -> str:
+    return ", ".join(f"{name} ({kind})" for name, kind in kinds.items()) or "none"
