@@ -1,8 +1,8 @@
 """Outputs that appear whole or not at all, and never in place of an input."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from recleak.core.errors import InputError
@@ -33,6 +33,14 @@ def staged(target: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> Ite
             _put_in_place(draft, target, aside=Path(scratch, "replaced"))
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror or error}.") from None
+
+
+def write_texts(folder: Path, texts: Mapping[str, str], *, inputs: Collection[Path] = ()) -> None:
+    """Write or replace some files of a folder. None is touched until all are ready."""
+    with ExitStack() as drafts:
+        for name, text in texts.items():
+            draft = drafts.enter_context(staged(folder / name, overwrite=True, inputs=inputs))
+            draft.write_text(text, encoding="utf-8")
 
 
 def _put_in_place(draft: Path, target: Path, *, aside: Path) -> None:

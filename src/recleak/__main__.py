@@ -1,0 +1,3 @@
+from recleak.cli import main
+
+main()

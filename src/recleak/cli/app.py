@@ -1,0 +1,80 @@
+"""The table of commands, and what their outcomes mean as exit codes."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+
+from recleak.core.errors import InputError, RecleakError
+
+BAD_INPUT, FAILED, INTERRUPTED = 2, 3, 130
+
+# A command's module loads only when it runs, which keeps --help quick.
+_COMMANDS = {
+    "audit": "Run every audit that applies, with defaults.",
+    "order": "Measure what timestamps, row order and ids give away.",
+    "probe": "Measure what leaderboard scores give away.",
+    "privacy": "Mask the ratings, attack the result, and report what leaks.",
+    "inspect": "Show how a file is read.",
+    "harden": "Write a competition with the leaks closed.",
+    "score": "Score a submission to a hardened competition.",
+    "board": "Show the public board or the final ranking.",
+    "mask": "Write a masked release.",
+    "unmask": "Attack a masked release.",
+    "simulate": "Write a log from a k-NN recommender.",
+    "reproduce": "Redraw a paper's figures and test its claims.",
+}
+
+typed_arguments: ContextVar[Sequence[str]] = ContextVar("typed_arguments")
+
+app = App(
+    name="recleak",
+    help="Find out what a recommender data release would give away, then write a safer one.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_int_as_exit_code_else_zero",
+    exit_on_error=False,
+    print_error=False,
+    suppress_keyboard_interrupt=False,
+)
+for _place, (_name, _help) in enumerate(_COMMANDS.items()):
+    app.command(f"recleak.cli.{_name}:{_name}", name=_name, help=_help, sort_key=_place)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit code."""
+    typed_arguments.set(arguments)
+    try:
+        return int(app(arguments))
+    except (CycloptsError, InputError) as error:
+        return _fail(BAD_INPUT, str(error))
+    except RecleakError as error:
+        return _fail(FAILED, str(error))
+    except MemoryError:
+        return _fail(FAILED, "Out of memory.")
+    except Exception as error:
+        if os.environ.get("RECLEAK_DEBUG"):
+            raise
+        return _fail(
+            FAILED,
+            f"Unexpected {type(error).__name__}: {error}\nSet RECLEAK_DEBUG=1 for a traceback.",
+        )
+
+
+def main() -> NoReturn:
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr, flush=True)
+        # Staged output is already gone, and a normal exit would wait for busy worker threads.
+        os._exit(INTERRUPTED)
+
+
+def _fail(code: int, message: str) -> int:
+    from recleak.report.text import printable
+
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    return code

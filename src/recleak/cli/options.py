@@ -1,0 +1,116 @@
+"""Options that several commands share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, TypeAlias, TypedDict, TypeVar
+
+from cyclopts import Group, Parameter
+
+from recleak.core.seeds import DEFAULT_SEED
+from recleak.data.loading import load, load_split
+from recleak.data.ratings import Ratings
+from recleak.data.splits import Split
+
+Value = TypeVar("Value")
+
+_DATA = Group("Reading the data", sort_key=1)
+_OUTPUT = Group("Output", sort_key=2)
+_RUNNING = Group("Running", sort_key=3)
+
+Data: TypeAlias = Annotated[
+    str, Parameter(help="A ratings file, a folder in a known layout, or a name such as ml-100k.")
+]
+Json: TypeAlias = Annotated[
+    bool, Parameter(help="Print the result alone, as JSON.", group=_OUTPUT, show_default=False)
+]
+Overwrite: TypeAlias = Annotated[
+    bool, Parameter(help="Replace an earlier output.", group=_OUTPUT, show_default=False)
+]
+
+
+def given(**options: Value | None) -> dict[str, Value]:
+    """The options that the user set, so that defaults stand once, in the library."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+class _Reading(TypedDict):
+    users: Path | None
+    items: Path | None
+    columns: str | None
+    like_above: float | None
+
+
+@Parameter(name="*", group=_DATA)
+@dataclass(frozen=True, kw_only=True)
+class DataOptions:
+    users: Path | None = None
+    """A side table of user attributes."""
+    items: Path | None = None
+    """A side table of item attributes."""
+    columns: str | None = None
+    """Roles of the columns, by name or by position from 1: user=2,item=1,rating=3,time=4."""
+    like_above: float | None = None
+    """Ratings above this are likes. Default: the middle of the rating scale."""
+
+    @property
+    def reading(self) -> _Reading:
+        return _Reading(
+            users=self.users, items=self.items, columns=self.columns, like_above=self.like_above
+        )
+
+    def load(self, data: str | Path) -> Ratings:
+        return load(data, **self.reading)
+
+
+@Parameter(name="*", group=_DATA)
+@dataclass(frozen=True, kw_only=True)
+class SplitOptions(DataOptions):
+    test: Path | None = None
+    """The test part, with its ratings. DATA is then the training part."""
+    split: Literal["random", "last-per-user", "global-time"] = "random"
+    """How to cut a test part from DATA when there is no --test."""
+    test_share: float = 0.2
+    """The share of rows in that test part."""
+
+    def load_split(self, data: str | Ratings, *, seed: int) -> Split:
+        return load_split(
+            data,
+            test=self.test,
+            split=self.split,
+            test_share=self.test_share,
+            seed=seed,
+            **self.reading,
+        )
+
+
+@Parameter(name="*", group=_RUNNING)
+@dataclass(frozen=True, kw_only=True)
+class WorkerOptions:
+    jobs: int | None = None
+    """Cores to use. Default: all. Results don't depend on it."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler to run trials, repeats and sweeps on."""
+
+
+@Parameter(name="*", group=_RUNNING)
+@dataclass(frozen=True, kw_only=True)
+class AuditRun(WorkerOptions):
+    seed: int = DEFAULT_SEED
+    """The same seed gives the same result."""
+
+
+@Parameter(name="*", group=_RUNNING)
+@dataclass(frozen=True, kw_only=True)
+class ReleaseRun(WorkerOptions):
+    seed: int | None = None
+    """For tests only: whoever guesses the seed can undo the release. Default: system entropy."""
+
+
+@Parameter(name="*", group=_OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions:
+    out: Path | None = None
+    """The folder for report.html and report.json. Default: recleak-report, or none with --json."""
+    json: Json = False
+    fail_on_leak: Annotated[bool, Parameter(show_default=False)] = False
+    """Exit with 1 if a leak is found. What-if findings don't count."""

@@ -1,0 +1,34 @@
+"""Fill the HTML templates. Jinja escapes every value; charts go in as inert images."""
+
+import base64
+from functools import cache
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from recleak.core.exhibits import Chart
+from recleak.report import wording
+from recleak.report.charts import draw_svg
+
+
+def render_page(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("recleak.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(wording=wording, version=version("recleak"))
+    environment.filters.update(cell=wording.cell_text, image=_image_address)
+    environment.tests.update(chart=lambda exhibit: isinstance(exhibit, Chart))
+    return environment
+
+
+def _image_address(chart: Chart) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(draw_svg(chart).encode()).decode()

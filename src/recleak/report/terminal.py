@@ -1,0 +1,84 @@
+"""Reports and tables for a terminal. All text goes in as `Text`, which Rich never parses."""
+
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table as Grid
+from rich.text import Text
+
+from recleak.core.exhibits import Table
+from recleak.core.findings import Finding, Verdict
+from recleak.report import wording
+from recleak.report.text import printable
+
+if TYPE_CHECKING:
+    from recleak.report.document import Report
+
+_STYLES: dict[Verdict, str] = {
+    "leak": "bold red",
+    "none-found": "green",
+    "inconclusive": "yellow",
+    "not-applicable": "dim",
+}
+
+
+def render_table(table: Table) -> RenderableType:
+    grid = _grid()
+    for place, heading in enumerate(table.columns):
+        is_text = any(isinstance(row[place], str) for row in table.rows)
+        grid.add_column(_text(heading), justify="left" if is_text else "right", overflow="fold")
+    for row in table.rows:
+        grid.add_row(*(_text(wording.cell_text(cell)) for cell in row))
+    note = [_text(table.note, "dim")] if table.note else []
+    return Group(_text(table.title, "bold"), grid, *note, "")
+
+
+def render_report(report: "Report") -> RenderableType:
+    """The verdict in plain words, a short table, and a few lines on each finding."""
+    lead, *rest = wording.headline(report.findings)
+    return Group(
+        _text(report.subject, "dim"),
+        "",
+        Text.assemble(_text(lead, "bold"), " ", _text(" ".join(rest))),
+        "",
+        _verdict_grid(report.findings),
+        "",
+        *map(_explanation, report.findings),
+    )
+
+
+def _verdict_grid(findings: tuple[Finding, ...]) -> Grid:
+    grid = _grid()
+    for heading in ("Finding", "Verdict", "Metric"):
+        grid.add_column(heading, overflow="fold")
+    for heading in ("Gain", "95% interval"):
+        grid.add_column(heading, justify="right", no_wrap=True)
+    for finding in findings:
+        grid.add_row(
+            _text(finding.name + (" *" if finding.what_if else "")),
+            _text(wording.verdict_label(finding), _STYLES[finding.verdict]),
+            _text(wording.metric_label(finding)),
+            wording.gain_text(finding),
+            wording.interval_text(finding),
+        )
+    if any(finding.what_if for finding in findings):
+        grid.caption = Text("* a what-if, under settings that you did not give", "dim")
+    return grid
+
+
+def _explanation(finding: Finding) -> RenderableType:
+    lines = [_text(finding.reason)]
+    if finding.fix and finding.verdict in ("leak", "inconclusive"):
+        lines.append(Text.assemble(("What to do: ", "bold"), _text(finding.fix)))
+    body = Padding(Group(*lines), (0, 0, 1, 2), expand=False)
+    return Group(_text(finding.name, _STYLES[finding.verdict]), body)
+
+
+def _grid() -> Grid:
+    return Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, caption_justify="left")
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(printable(words), style)
