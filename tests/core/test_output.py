@@ -1,0 +1,48 @@
+import pytest
+
+from recleak.core.errors import InputError
+from recleak.core.output import staged, write_texts
+
+
+def write_folder(target, name, *, fail=False, **options):
+    with staged(target, **options) as draft:
+        draft.mkdir()
+        (draft / name).write_text(name)
+        if fail:
+            raise KeyboardInterrupt
+
+
+def names(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*"))
+
+
+def test_an_interrupted_write_keeps_the_earlier_output(tmp_path):
+    write_folder(tmp_path / "out", "first", overwrite=False)
+    with pytest.raises(KeyboardInterrupt):
+        write_folder(tmp_path / "out", "second", overwrite=True, fail=True)
+    assert names(tmp_path) == ["out", "out/first"]
+
+
+def test_an_earlier_output_is_replaced_only_when_asked(tmp_path):
+    write_folder(tmp_path / "out", "first", overwrite=False)
+    with pytest.raises(InputError, match="already exists"):
+        write_folder(tmp_path / "out", "second", overwrite=False)
+    write_folder(tmp_path / "out", "second", overwrite=True)
+    assert names(tmp_path) == ["out", "out/second"]
+
+
+def test_an_input_is_never_replaced(tmp_path):
+    source = tmp_path / "report.json"
+    source.write_text("ratings")
+    with pytest.raises(InputError, match="overwrite the input"):
+        write_texts(tmp_path, {"report.html": "", "report.json": ""}, inputs=[source])
+    with pytest.raises(InputError, match="overwrite the input"):
+        write_folder(tmp_path, "new", overwrite=True, inputs=[source])
+    assert names(tmp_path) == ["report.json"]
+    assert source.read_text() == "ratings"
+
+
+def test_a_target_that_cannot_be_written_is_named(tmp_path):
+    (tmp_path / "file").write_text("")
+    with pytest.raises(InputError, match=r"Cannot write .*file"):
+        write_texts(tmp_path / "file", {"report.html": ""})
