@@ -1,0 +1,1 @@
+"""Attacks on a masked release. Each says what its attacker knows."""

@@ -1,0 +1,57 @@
+"""Compiled loops. Import this module late: Numba is slow to load."""
+
+import numpy as np
+
+from recleak.core.arrays import Bools, Floats, Ints
+from recleak.core.compiled import kernel
+from recleak.privacy.keys import scramble
+
+_scramble = kernel(scramble)
+
+
+@kernel
+def draws_below(user_words: Ints, item_words: Ints, limits: Ints, pairs: Ints) -> int:
+    """Count the cells whose draw is below their user's limit, and list as many as fit."""
+    found = 0
+    for user in range(len(user_words)):
+        word, limit = user_words[user], limits[user]
+        for item in range(len(item_words)):
+            if _scramble(word + item_words[item]) < limit:
+                if found < len(pairs):
+                    pairs[found] = user * len(item_words) + item
+                found += 1
+    return found
+
+
+@kernel
+def mark_top(starts: Ints, scores: Floats, counts: Ints) -> Bools:
+    """Mark the highest scores of each run. The cut is found by quickselect."""
+    marked = np.zeros(len(scores), dtype=np.bool_)
+    pool = np.empty(len(scores))
+    for run in range(len(counts)):
+        start, stop = starts[run], starts[run + 1]
+        wanted = min(counts[run], stop - start)
+        if wanted <= 0:
+            continue
+        size, cut = stop - start, 0.0
+        for place in range(size):
+            pool[place] = scores[start + place]
+        while size:
+            cut, above, level = pool[size // 2], 0, 0
+            for place in range(size):
+                above += pool[place] > cut
+                level += pool[place] == cut
+            if above < wanted <= above + level:
+                wanted -= above
+                break
+            go_up, kept = wanted <= above, 0
+            wanted -= 0 if go_up else above + level
+            for place in range(size):
+                score = pool[kept] = pool[place]
+                kept += score > cut if go_up else score < cut
+            size = kept
+        for place in range(start, stop):
+            tied = scores[place] == cut
+            marked[place] = (scores[place] > cut) | (tied & (wanted > 0))
+            wanted -= tied
+    return marked

@@ -1,0 +1,88 @@
+"""What every masking scheme offers, and what it does to a cell in the eyes of an attacker."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from pydantic import JsonValue
+
+from recleak.core.arrays import Floats, Ints
+from recleak.core.errors import InputError
+from recleak.core.limits import MAX_MASKED_CELLS
+from recleak.core.settings import Frozen, Settings
+from recleak.privacy.cells import Cells
+from recleak.privacy.keys import Draws, Key
+
+
+class Channel(Frozen):
+    """A scheme's public settings, in the terms that attacks and recommenders share."""
+
+    fill_rate: float
+    """The mean chance that an unrated cell is shown (beta)."""
+    fill_varies: bool = False
+    """Each user draws her own fill rate, between 0 and twice the mean."""
+    fill_exact: bool = True
+    """A user fills just that share of her empty cells, rather than tossing a coin for each."""
+    fakes_mimic: bool = False
+    """Fakes are drawn from the user's taste, not evenly from the catalogue."""
+    fake_values_follow_user: bool = False
+    """Fakes are likes about as often as the user's own ratings, and are inverted with them."""
+    show_rate: float = 1.0
+    """The chance that a real rating is shown at all."""
+    keep_probability: float
+    """The mean chance that a shown real rating has its true value (theta)."""
+    groups: int | None
+    """The number of runs of items that are inverted together (M); None if each cell is alone."""
+
+
+class Scheme(Settings):
+    """A way to mask ratings. Its fields are the options that a user may set."""
+
+    name: ClassVar[str]
+
+    def mask(self, truth: Cells, key: Key) -> Cells:
+        """The release. One key and one truth always give the same."""
+        self.check_size(truth)
+        return self._mask(truth, Draws(key, truth))
+
+    def check_size(self, truth: Cells) -> None:
+        cells = self.expected_cells(truth).sum()
+        if cells > MAX_MASKED_CELLS:
+            raise InputError(
+                f"Masking {truth.n_users:,} users by {truth.n_items:,} items with {self} would "
+                f"make about {cells:,.0f} cells, and the limit is {MAX_MASKED_CELLS:,}. Ask for "
+                "fewer fakes, with a lower --beta or a higher --epsilon."
+            )
+
+    def expected_cells(self, truth: Cells) -> Floats:
+        """How many cells each user is expected to show."""
+        channel, rated = self.channel, truth.per_user
+        return np.asarray(channel.show_rate * rated + channel.fill_rate * (truth.n_items - rated))
+
+    @property
+    def options(self) -> dict[str, JsonValue]:
+        return {"scheme": self.name, **self.model_dump(exclude_none=True)}
+
+    def __str__(self) -> str:
+        shown = (
+            f"{name.replace('_', '-')} {value}"
+            for name, value in self.model_dump(exclude_none=True).items()
+            if value is not False and value != "even"
+        )
+        return f"{self.name} ({', '.join(shown)})"
+
+    @property
+    @abstractmethod
+    def channel(self) -> Channel: ...
+
+    @abstractmethod
+    def guarantee(self, truth: Cells) -> str:
+        """What can be proven of the release, in plain words."""
+
+    @abstractmethod
+    def _mask(self, truth: Cells, draws: Draws) -> Cells: ...
+
+
+def group_of(item: Ints, groups: int, n_items: int) -> Ints:
+    """Cut the sorted catalogue into runs: item j of m is in group j * M // m."""
+    return (np.arange(n_items) * groups // n_items)[item]
