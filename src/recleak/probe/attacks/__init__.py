@@ -1,0 +1,1 @@
+"""Ways to learn hidden labels from leaderboard scores."""

@@ -1,0 +1,31 @@
+"""What every attack has in common."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Self
+
+import numpy as np
+
+from recleak.probe.boards import Board
+from recleak.probe.view import Guess, View
+
+
+class Attack(ABC):
+    """A way to learn labels from scores. It keeps nothing between runs."""
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    """What it does, as a phrase for reports."""
+
+    @classmethod
+    def obstacle(cls, view: View) -> str | None:
+        """Why the attack cannot be run on this competition, if it cannot."""
+        return None
+
+    @classmethod
+    def prepare(cls, view: View, *, seed: int) -> Self:
+        """Do the work that all trials on these rows can share, whatever the mechanism or budget."""
+        return cls()
+
+    @abstractmethod
+    def run(self, view: View, board: Board, rng: np.random.Generator) -> Guess:
+        """Spend at most the board's budget, then make the final submission."""

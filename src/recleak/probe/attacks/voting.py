@@ -1,0 +1,66 @@
+"""Attacks that submit vectors of zeros and ones, keep the good ones, and let those vote."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+
+from recleak.core.arrays import Bools, Floats
+from recleak.probe.attacks.base import Attack
+from recleak.probe.attacks.sides import Sides
+from recleak.probe.bits import BitBoards, Bits, pack, padded, unpack
+from recleak.probe.boards import Board
+from recleak.probe.view import Guess, View
+
+
+class VotingAttack(Attack):
+    """Written for many trials at once. A run against a single board is a batch of one."""
+
+    @abstractmethod
+    def queries(self, boards: BitBoards, rng: np.random.Generator) -> Iterator[tuple[Bits, Floats]]:
+        """Spend the budget, giving each query with the errors that it was shown."""
+
+    def keeps(self, shown: Floats, best: Floats) -> Bools:
+        """Shirali, section 2.2, step 2: better than chance and than every query so far."""
+        return shown < np.minimum(best, 0.5)
+
+    def votes(self, boards: BitBoards, rng: np.random.Generator) -> Iterator[Bits]:
+        """Each trial's majority after each query, in one array that is updated in place.
+
+        Ties go to 0. The first query stands in until one is kept.
+        """
+        lead = np.zeros((boards.trials, padded(boards.rows)), dtype=np.int32)
+        for query, (bits, shown) in enumerate(self.queries(boards, rng)):
+            if query == 0:
+                majority = bits.copy()
+            if boards.budget.opens_account(query):
+                best = np.full(boards.trials, np.inf)
+            kept = np.flatnonzero(self.keeps(shown, best))
+            best = np.minimum(best, shown)
+            if len(kept):
+                lead[kept] = tally = lead[kept] + (2 * unpack(bits[kept]).view(np.int8) - 1)
+                majority[kept] = pack(tally > 0)
+            yield majority
+
+    def run(self, view: View, board: Board, rng: np.random.Generator) -> Guess:
+        sides = Sides.of(view)
+        *_, majority = self.votes(_OneBoard(board, sides, len(view.rows)), rng)
+        side = 2.0 * unpack(majority)[0, : len(view.rows)] - 1
+        if view.metric == "error":
+            return Guess(sides.predictions(side))
+        # The vote is right little more often than chance, and other metrics punish confidence.
+        trust = min(0.5 * (board.spent / len(side)) ** 0.5, 0.5)
+        return Guess(sides.centre + side * trust * float(view.prior.variance.mean()) ** 0.5)
+
+
+class _OneBoard:
+    """Any board, on any metric, made to look like a batch of one that scores by error."""
+
+    def __init__(self, board: Board, sides: Sides, rows: int) -> None:
+        self.trials, self.rows, self.budget = 1, rows, board.budget
+        self._board, self._sides = board, sides
+
+    def submit(self, bits: Bits) -> Floats:
+        sides = self._sides
+        self._board.edit(np.arange(self.rows), sides.predictions(unpack(bits)[0, : self.rows]))
+        return np.array([0.5 + (sides.linear(self._board.submit()) - sides.chance) / sides.slope])

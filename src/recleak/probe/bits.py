@@ -1,0 +1,98 @@
+"""Submissions of zeros and ones for many trials at once, 64 rows to a machine word."""
+
+from typing import Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recleak.core.arrays import Bools, Floats, Ints
+from recleak.probe.mechanisms import Entry, Mechanism
+from recleak.probe.scoring import paired_spread
+from recleak.probe.view import Budget
+
+Bits: TypeAlias = NDArray[np.uint64]
+"""A line of words for each trial. The bits past the last row mean nothing."""
+
+
+def padded(rows: int) -> int:
+    """The number of bits in the words that hold `rows`."""
+    return -(-rows // 64) * 64
+
+
+def pack(values: Bools) -> Bits:
+    spare = padded(values.shape[1]) - values.shape[1]
+    whole = np.pad(values, ((0, 0), (0, spare))) if spare else values
+    return np.packbits(whole.ravel()).view(np.uint64).reshape(len(values), -1)
+
+
+def unpack(bits: Bits) -> NDArray[np.uint8]:
+    return np.unpackbits(bits.view(np.uint8), axis=1)
+
+
+def random_bits(rng: np.random.Generator, trials: int, rows: int) -> Bits:
+    return np.asarray(rng.bit_generator.random_raw((trials, padded(rows) // 64)))
+
+
+def count_ones(bits: Bits) -> Ints:
+    # einsum adds up short lines several times faster than sum does.
+    return np.asarray(np.einsum("tw->t", np.bitwise_count(bits).astype(np.int32)))
+
+
+class BitBoards(Protocol):
+    """A leaderboard for each trial, as a voting attack sees them."""
+
+    trials: int
+    rows: int
+    budget: Budget
+
+    def submit(self, bits: Bits) -> Floats:
+        """The error that each board shows."""
+
+
+class ErrorBoards:
+    """Simulated boards that score by error. `labels` and `public` have one line, or one a trial."""
+
+    def __init__(
+        self,
+        mechanism: Mechanism,
+        labels: Bools,
+        public: Bools,
+        *,
+        trials: int,
+        budget: Budget,
+        rng: np.random.Generator,
+    ) -> None:
+        self.trials, self.rows, self.budget = trials, labels.shape[1], budget
+        self._mechanism, self._rng = mechanism, rng
+        shape = (trials, padded(self.rows) // 64)
+        self._labels = np.broadcast_to(pack(labels), shape).copy()
+        self._public = np.broadcast_to(pack(public), shape).copy()
+        self._public_rows = int(public[0].sum())
+        self._paired = mechanism.disclosure(self._public_rows).paired
+        self._leader = np.zeros(shape, dtype=np.uint64)
+        self._shown: Floats = np.full(trials, np.inf)
+        self._spent = 0
+
+    def submit(self, bits: Bits) -> Floats:
+        if self.budget.opens_account(self._spent):
+            self._shown = np.full(self.trials, np.inf)
+        self._spent += 1
+        wrong = self._wrong(bits)
+        errors = count_ones(wrong)
+        spread: Floats = np.zeros(self.trials)
+        if self._paired:
+            change = (errors - count_ones(self._leader)).astype(np.float64)
+            spread = paired_spread(change, count_ones(wrong ^ self._leader), self._public_rows)
+        entry = Entry(errors / self._public_rows, self._shown, spread, self._public_rows)
+        self._shown = self._mechanism.show(entry, self._rng)
+        if self._paired:
+            moved = self._shown != entry.last_shown
+            self._leader[moved] = wrong[moved]
+        return self._shown
+
+    def true_error(self, bits: Bits) -> Floats:
+        """The exact error on the public rows: for whoever judges the attack."""
+        return count_ones(self._wrong(bits)) / self._public_rows
+
+    def _wrong(self, bits: Bits) -> Bits:
+        return (bits ^ self._labels) & self._public

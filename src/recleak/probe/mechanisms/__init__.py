@@ -1,0 +1,33 @@
+"""Rules for what a leaderboard shows. Trials, the audit and the scorer all run these."""
+
+from typing import Any
+
+from recleak.core.errors import InputError
+from recleak.probe.mechanisms.base import Disclosure, Entry, Mechanism
+from recleak.probe.mechanisms.ladder import Ladder
+from recleak.probe.mechanisms.ladder_free import FreeLadder
+from recleak.probe.mechanisms.ladder_noisy import NoisyLadder
+from recleak.probe.mechanisms.noisy import Noisy
+from recleak.probe.mechanisms.rounded import Rounded
+
+__all__ = ["MECHANISMS", "Disclosure", "Entry", "Mechanism", "make_mechanism"]
+
+MECHANISMS: dict[str, type[Mechanism]] = {
+    kind.name: kind for kind in (Rounded, Noisy, Ladder, FreeLadder, NoisyLadder)
+}
+
+
+def make_mechanism(name: str, **options: Any) -> Mechanism:
+    """The named mechanism. Options that are None take its defaults.
+
+    >>> make_mechanism("ladder", eta=0.01, decimals=None).as_settings()
+    {'name': 'ladder', 'eta': 0.01}
+    """
+    if name not in MECHANISMS:
+        raise InputError(f"There is no mechanism {name!r}. Choose from {', '.join(MECHANISMS)}.")
+    given = {option: value for option, value in options.items() if value is not None}
+    for option in given.keys() - MECHANISMS[name].model_fields.keys():
+        takers = [other for other, kind in MECHANISMS.items() if option in kind.model_fields]
+        hint = f" It belongs to {' and '.join(takers)}." if takers else ""
+        raise InputError(f"The {name} mechanism has no setting {option}.{hint}")
+    return MECHANISMS[name](**given)

@@ -1,0 +1,28 @@
+"""Blum and Hardt's parameter-free Ladder."""
+
+import numpy as np
+
+from recleak.core.arrays import Floats
+from recleak.probe.mechanisms.base import TIE, Disclosure, Entry, Mechanism, round_to
+
+
+class FreeLadder(Mechanism):
+    """Show a score only if it beats the leader's by a standard error of their paired difference."""
+
+    name = "ladder-free"
+    keeps_state = True
+
+    def show(self, entry: Entry, rng: np.random.Generator) -> Floats:
+        # Mending one row gains exactly one standard error. Showing that would give the row away.
+        better = entry.loss < entry.last_shown - entry.spread - TIE
+        return np.where(better, round_to(entry.loss, 1 / entry.rows), entry.last_shown)
+
+    def disclosure(self, rows: int) -> Disclosure:
+        return Disclosure(grid=1 / rows, margin=0.0, paired=True)
+
+    def step(self, rows: int) -> float:
+        """The step depends on the two submissions. This holds while no row's losses are 1 apart."""
+        return float(max(rows - 1, 1) ** -0.5 + 1 / rows)
+
+    def describe(self) -> str:
+        return "the parameter-free Ladder"

@@ -1,0 +1,29 @@
+"""A Ladder whose threshold cannot be found exactly."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from recleak.core.arrays import Floats
+from recleak.probe.mechanisms.base import NOISE_REACH, Disclosure, Entry
+from recleak.probe.mechanisms.ladder import Ladder
+
+
+class NoisyLadder(Ladder):
+    """A Ladder that sees each score through fresh Gaussian noise of standard deviation `noise`."""
+
+    name = "ladder-noisy"
+    noise: float = Field(default=0.005, gt=0, le=1000)
+
+    def show(self, entry: Entry, rng: np.random.Generator) -> Floats:
+        return super().show(replace(entry, loss=rng.normal(entry.loss, self.noise)), rng)
+
+    def disclosure(self, rows: int) -> Disclosure:
+        return replace(super().disclosure(rows), noise=self.noise)
+
+    def step(self, rows: int) -> float:
+        return super().step(rows) + NOISE_REACH * self.noise
+
+    def describe(self) -> str:
+        return f"a Ladder with eta {self.eta:g} and noise {self.noise:g}"

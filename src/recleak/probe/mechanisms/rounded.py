@@ -1,0 +1,26 @@
+"""Kaggle's mechanism."""
+
+import numpy as np
+from pydantic import Field
+
+from recleak.core.arrays import Floats
+from recleak.probe.mechanisms.base import Disclosure, Entry, Mechanism, round_to
+
+
+class Rounded(Mechanism):
+    """Show every score, to `decimals` places (Shirali, section 2)."""
+
+    name = "rounded"
+    decimals: int = Field(default=5, ge=0, le=12)
+
+    def show(self, entry: Entry, rng: np.random.Generator) -> Floats:
+        return round_to(entry.loss, 10.0**-self.decimals)
+
+    def disclosure(self, rows: int) -> Disclosure:
+        return Disclosure(grid=10.0**-self.decimals)
+
+    def step(self, rows: int) -> float:
+        return 10.0**-self.decimals
+
+    def describe(self) -> str:
+        return f"rounding to {self.decimals} decimal{'' if self.decimals == 1 else 's'}"

@@ -1,0 +1,65 @@
+"""Many trials of a voting attack at once: the papers' experiments."""
+
+from functools import partial
+
+import numpy as np
+
+from recleak.core.arrays import Bools, Floats
+from recleak.core.parallel import parallel_map
+from recleak.core.seeds import generator, spawn
+from recleak.probe.attacks.voting import VotingAttack
+from recleak.probe.bits import ErrorBoards
+from recleak.probe.mechanisms import Mechanism
+from recleak.probe.view import Budget
+
+# A batch this large spreads the cost of each NumPy call, and still fits a core's cache.
+_BATCH_CELLS = 1 << 19
+
+
+def error_curves(
+    attack: VotingAttack,
+    mechanism: Mechanism,
+    labels: Bools,
+    *,
+    queries: int,
+    trials: int,
+    seed: int,
+) -> Floats:
+    """The true error of the attack's vote, with a line for each trial and a column for each query.
+
+    `labels` are in time order and all public. They are one vector, or a line for each trial.
+
+    >>> from recleak.probe.attacks.boosting import Boosting
+    >>> from recleak.probe.mechanisms import make_mechanism
+    >>> labels = np.arange(1000) % 2 == 0
+    >>> ladder = make_mechanism("ladder", eta=0.02)
+    >>> curves = error_curves(Boosting(), ladder, labels, queries=100, trials=500, seed=0)
+    >>> curves[:, [0, -1]].mean(axis=0).round(2)
+    array([0.5 , 0.47])
+    """
+    lines = np.broadcast_to(labels, (trials, labels.shape[-1]))
+    batches = [(batch.start, lines[batch]) for batch in trial_batches(trials, lines.shape[1])]
+    work = partial(_curves, attack, mechanism, Budget(queries), seed)
+    return np.concatenate(parallel_map(work, batches, label=f"Trials of {attack.name}"))
+
+
+def trial_batches(trials: int, rows: int) -> list[slice]:
+    """Cut the trials into batches, in a way that doesn't depend on the number of workers."""
+    size = max(_BATCH_CELLS // rows, 1)
+    return [slice(start, min(start + size, trials)) for start in range(0, trials, size)]
+
+
+def fast_generator(seed: int, *path: str | int) -> np.random.Generator:
+    """Like `core.seeds.generator`, with NumPy's quickest bits: they are half of a trial's cost."""
+    return np.random.Generator(np.random.SFC64(spawn(seed, *path)))
+
+
+def _curves(
+    attack: VotingAttack, mechanism: Mechanism, budget: Budget, seed: int, batch: tuple[int, Bools]
+) -> Floats:
+    first, labels = batch
+    public = np.ones((1, labels.shape[1]), dtype=bool)
+    noise = generator(seed, "board", first)
+    boards = ErrorBoards(mechanism, labels, public, trials=len(labels), budget=budget, rng=noise)
+    votes = attack.votes(boards, fast_generator(seed, "attack", first))
+    return np.stack([boards.true_error(vote) for vote in votes], axis=1)

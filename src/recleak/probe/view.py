@@ -1,0 +1,70 @@
+"""All that an attack is given, and what it gives back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recleak.core.arrays import Bools, Floats
+from recleak.core.metrics import Metric
+from recleak.data.ratings import Ratings
+from recleak.probe.mechanisms import Disclosure
+
+
+@dataclass(frozen=True)
+class Budget:
+    """`queries` in all, spent one account after another. Each account starts a fresh board."""
+
+    queries: int
+    accounts: int = 1
+
+    @property
+    def per_account(self) -> int:
+        return -(-self.queries // self.accounts)
+
+    def opens_account(self, query: int) -> bool:
+        """Whether this query, counted from 0, is its account's first."""
+        return query % self.per_account == 0
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """What is believed of each label before any query."""
+
+    mean: Floats
+    variance: Floats
+    trained: bool
+    """Whether it comes from an honest model of the training data."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class View:
+    """The published side of a competition. It holds no hidden label."""
+
+    rows: Ratings
+    """The test rows in time order, without ratings."""
+    metric: Metric
+    levels: Floats
+    """The values that a label can take, in order: 0 and 1, or the rating scale for RMSE."""
+    prior: Prior
+    public_rows: int
+    """How many rows are scored. Which ones is a secret."""
+    disclosure: Disclosure
+    budget: Budget
+
+    @property
+    def public_share(self) -> float:
+        return self.public_rows / len(self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Guess:
+    """An attack's final submission."""
+
+    predictions: Floats
+    certain: Bools | None = None
+    """Rows whose label, if they are public, follows from the scores by deduction."""
+
+
+def flat_prior(rows: int, levels: Floats) -> Prior:
+    """The belief of one who knows nothing of the labels, not even the share of likes."""
+    return Prior(np.full(rows, levels.mean()), np.full(rows, levels.var()), trained=False)
