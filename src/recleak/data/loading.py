@@ -1,148 +1,149 @@
-"""The way in: files, folders and frames to tables."""
+"""The way in: every table that any command reads comes through here."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
 from recleak.core.arrays import Floats
 from recleak.core.errors import InputError
-from recleak.data.formulas import unescape
-from recleak.data.ratings import NANOSECONDS, Ratings, Reading, places_in, rows_at
-from recleak.data.splits import Split, given_split, make_split
-from recleak.data.writing import SIMULATED_MARK
+from recleak.data import names
+from recleak.data.assembly import assemble
+from recleak.data.cells import read_ids, read_numbers
+from recleak.data.forms import read_sheet
+from recleak.data.layouts import find_layout
+from recleak.data.ratings import Ratings
+from recleak.data.roles import Columns
+from recleak.data.sheet import Column
+from recleak.data.side_tables import find_key, match_rows
+from recleak.data.splits import Split, make_split, whole
 
-Source: TypeAlias = Any
-Columns: TypeAlias = Mapping[str, str | int] | str | None
-
-_GENRES = (
-    "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
-    "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
-)
-_HEADERS = {
-    "u.user": ["user", "age", "gender", "occupation", "zip"],
-    "users.dat": ["user", "gender", "age", "occupation", "zip"],
-    "movies.dat": ["item", "title", "genres"],
-    "u.item": ["item", "title", "date", "video", "url", *_GENRES.split()],
-}
-
-
-def read_table(source: Source) -> pl.DataFrame:
-    """A small table as text columns."""
-    if isinstance(source, pl.DataFrame):
-        return source.cast(pl.String)
-    path = Path(source)
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    text = path.read_text("utf-8", "replace").replace("::", "\t")
-    first = text.split("\n", 1)[0]
-    separator = next(mark for mark in "\t,| " if mark in first)
-    headed = not any(map(str.isdigit, first.split(separator)[0]))
-    table = pl.read_csv(
-        text.encode(),
-        separator=separator,
-        has_header=headed,
-        infer_schema=False,
-        quote_char='"' if separator == "," else None,
-    )
-    if not headed:
-        table.columns = _HEADERS.get(path.name, ["user", "item", "rating", "time"][: table.width])
-    return table.rename(lambda name: name.split(":")[0]).select(unescape(pl.all()))
+__all__ = [
+    "Columns",
+    "Source",
+    "TableSource",
+    "load",
+    "load_item_numbers",
+    "load_split",
+    "read_submission",
+    "read_table",
+]
 
 
-def _find(folder: Path, *patterns: str) -> Path | None:
-    return next((path for pattern in patterns for path in folder.glob(pattern)), None)
+class PandasFrame(Protocol):
+    @property
+    def iloc(self) -> Any: ...
 
 
-def _attributes(source: Source, ids: pl.Series) -> pl.DataFrame | None:
-    if source is None:
-        return None
-    table = read_table(source)
-    if "Western" in table.columns:
-        tags = pl.concat_list(pl.when(pl.col(g) == "1").then(pl.lit(g)) for g in _GENRES.split())
-        table = table.select("item", "title", genres=tags.list.drop_nulls().list.join("|"))
-    if "class" in table.columns:
-        table = table.with_columns(genres=pl.col("class").str.replace_all(" ", "|"))
-    kept = []
-    for column in table.get_columns()[1:]:
-        numbers = column.cast(pl.Float64, strict=False)
-        if column.name == "title":
-            kept.append(column.str.extract(r"\((\d{4})\)").cast(pl.Float64).rename("year"))
-        elif column.name == "genres":
-            kept.append(column.str.split("|"))
-        elif column.name not in ("zip", "zip_code", "class", "movie_title"):
-            is_number = numbers.null_count() == column.null_count() and column.name != "occupation"
-            kept.append(numbers if is_number else column)
-    return rows_at(pl.DataFrame(kept), places_in(table.to_series(0), ids))
+TableSource: TypeAlias = str | Path | pl.DataFrame | pl.LazyFrame | PandasFrame
+Source: TypeAlias = TableSource | Ratings
 
 
 def load(
     source: Source,
     *,
-    users: Source = None,
-    items: Source = None,
+    users: TableSource | None = None,
+    items: TableSource | None = None,
     columns: Columns = None,
     like_above: float | None = None,
 ) -> Ratings:
-    """Read a ratings file, a folder or a frame."""
-    if isinstance(source, Ratings):
-        if like_above is None:
-            return source
-        return replace(source, like_above=like_above, like_above_given=True)
-    reading = Reading()
-    if isinstance(source, str | Path):
-        path = Path(source)
-        reading = Reading(path.name, "text", simulated=(path / SIMULATED_MARK).exists())
-        if path.is_dir():
-            source = _find(path, "u.data", "ratings.*", "*.inter", "train.*")
-            users = users or _find(path, "*.user", "users.*")
-            items = items or _find(path, "*.item", "items.*", "movies.*")
-    table = read_table(source).rename(lambda name: "item" if "movie" in name else name[:4])
-    ratings = Ratings.from_columns(
-        user=table["user"],
-        item=table["item"],
-        rating=table["rati"].cast(pl.Float64).to_numpy() if "rati" in table else None,
-        time=table["time"].cast(pl.Int64).to_numpy() * NANOSECONDS if "time" in table else None,
-        like_above=like_above,
-    )
-    return replace(
-        ratings,
-        row_id=table.get_column("id", default=None),
-        user_attributes=_attributes(users, ratings.user_ids),
-        item_attributes=_attributes(items, ratings.item_ids),
-        reading=reading,
-    )
+    """Read ratings, keeping their order, their repeats and their ids as written.
+
+    Parameters
+    ----------
+    source
+        A file, a folder or zip in a known layout, a name such as `ml-100k`, or a frame.
+    users, items
+        Side tables of attributes. They replace any in the folder.
+    columns
+        Roles by name or by position from 1: `{"user": "reader", "item": 2}` or
+        `"user=reader,item=2"`. Roles that are not given are found as usual.
+    like_above
+        Ratings above this are likes. Default: the middle of the rating scale.
+
+    Examples
+    --------
+    >>> load(pl.DataFrame({"userId": ["007", "7"], "movie": [1, 1], "stars": [4.5, 0.0]}))
+    Ratings(2 rows, 2 users, 1 items)
+    """
+    layout = find_layout(source)
+    if layout.ratings is not None:
+        layout = replace(layout, train=None, test=None)
+    data = assemble(layout, users=users, items=items, columns=columns, like_above=like_above)
+    return whole(data) if isinstance(data, Split) else data
 
 
 def load_split(
     source: Source,
     *,
-    test: Source = None,
+    test: Source | None = None,
     split: str = "random",
     test_share: float = 0.2,
     seed: int = 0,
-    users: Source = None,
-    items: Source = None,
+    users: TableSource | None = None,
+    items: TableSource | None = None,
     columns: Columns = None,
     like_above: float | None = None,
 ) -> Split:
-    """Read a training part and a test part, or read one table and cut it."""
-    train = load(source, users=users, items=items, columns=columns, like_above=like_above)
-    if test is None:
-        return make_split(train, split, test_share=test_share, seed=seed)
-    return given_split(train, load(test, users=users, items=items, columns=columns))
+    """Read a training part and a test part, or read one table and cut it as `split` says.
+
+    A folder's own train and test files count as given, unless a split by time is asked for.
+    The other options are those of `load`, and apply to both parts.
+    """
+    keeps_given = split in ("random", "given")
+    if test is not None and not keeps_given:
+        raise InputError(f"Give --test or --split {split}, not both.")
+    layout = find_layout(source)
+    data = assemble(
+        layout, test=test, users=users, items=items, columns=columns, like_above=like_above
+    )
+    if isinstance(data, Split) and keeps_given:
+        return data
+    ratings = whole(data) if isinstance(data, Split) else data
+    return make_split(ratings, split, test_share=test_share, seed=seed)
 
 
-def load_item_numbers(source: Source, item_ids: pl.Series) -> Floats:
-    """One number for each item, NaN where the file has none."""
-    table = read_table(source)
-    numbers = table.to_series(1).cast(pl.Float64)
-    return numbers.gather(places_in(table.to_series(0), item_ids)).to_numpy()
+def load_item_numbers(source: TableSource, item_ids: pl.Series) -> Floats:
+    """A number for each item, such as its public vote count; NaN where the table has none."""
+    sheet = read_sheet(source)
+    key = find_key(sheet, "item")
+    rows = match_rows(key, item_ids, "item")
+    numbers = read_numbers(_value_column(key, "count"), counts=True)
+    return pl.Series(numbers).gather(rows).to_numpy()
 
 
-def read_submission(source: Source) -> tuple[pl.Series, Floats]:
-    """Row ids as text, and one prediction for each."""
-    table = read_table(source)
-    return table.to_series(0), table.to_series(1).cast(pl.Float64).to_numpy()
+def read_submission(source: TableSource) -> tuple[pl.Series, Floats]:
+    """The row ids as text, and a finite prediction for each, in the file's order."""
+    sheet = read_sheet(source)
+    key = Column(sheet, next(iter(names.best_named("row", sheet.header or ())), 0))
+    values = read_numbers(_value_column(key, "prediction"))
+    return read_ids(key).cast(pl.String).rename("id"), values
+
+
+def _value_column(key: Column, role: str) -> Column:
+    """The only column beside the ids, or else the only one that is named for the role."""
+    sheet = key.sheet
+    others = [column for column in sheet.columns if column.place != key.place]
+    if sheet.header is not None:
+        others = [column for column in others if sheet.header[column.place]]
+    if len(others) > 1:
+        others = [others[place] for place in names.best_named(role, [c.name for c in others])]
+    if len(others) != 1:
+        raise InputError(
+            f"{sheet.name} needs two columns, an id and a {role}. It starts:\n{sheet.preview()}"
+        )
+    return others[0]
+
+
+def read_table(source: TableSource) -> pl.DataFrame:
+    """A small table with a header, as trimmed text; empty cells are null."""
+    sheet = read_sheet(source)
+    cells = sheet.cells.cast(pl.String)
+    header = sheet.header
+    if header is None:
+        header, cells = tuple(name or "" for name in cells.row(0)), cells[1:]
+    if len(set(header)) < len(header):
+        raise InputError(f"{sheet.name} needs a header that names each column once.")
+    cells.columns = list(header)
+    return cells

@@ -180,8 +180,18 @@ def rows_at(table: pl.DataFrame | None, places: pl.Series) -> pl.DataFrame | Non
     return None if table is None else table.select(pl.all().gather(places))
 
 
+def as_whole_numbers(text: pl.Series) -> pl.Series:
+    """Integers if they would print as this very text (no 007, no +7), or else the text."""
+    if text.head(100).cast(pl.UInt32, strict=False).has_nulls():
+        return text
+    numbers = text.cast(pl.UInt32, strict=False)
+    return text if numbers.has_nulls() or not ((text >= "1") | (text == "0")).all() else numbers
+
+
 def encode_ids(ids: pl.Series) -> tuple[Ints, pl.Series]:
     """Each row's code, and the distinct ids as text in catalogue order."""
+    if ids.dtype.is_integer() and len(ids) and ids.is_between(0, 4 * len(ids)).all():
+        return _encode_small_numbers(ids.to_numpy())
     text = ids.cast(pl.String).rename("id")
     distinct = text.unique().sort()
     value = distinct.cast(pl.Int128, strict=False)
@@ -190,3 +200,11 @@ def encode_ids(ids: pl.Series) -> tuple[Ints, pl.Series]:
     if not value.has_nulls():
         distinct = distinct.to_frame().sort(value, maintain_order=True).to_series()
     return places_in(distinct, text).to_numpy(), distinct
+
+
+def _encode_small_numbers(ids: Ints) -> tuple[Ints, pl.Series]:
+    """The common case, by a look-up table, which is several times faster than hashing."""
+    present = np.zeros(int(ids.max()) + 1, dtype=bool)
+    present[ids] = True
+    codes = np.cumsum(present, dtype=np.int32) - 1
+    return codes[ids], pl.Series("id", np.flatnonzero(present)).cast(pl.String)

@@ -121,8 +121,7 @@ def _count_present(codes: Ints, size: int) -> int:
 
 
 def _count_repeats(pairs: Ints) -> int:
-    pairs.sort()
-    return int(np.count_nonzero(pairs[1:] == pairs[:-1]))
+    return len(pairs) - pl.Series(pairs).n_unique()
 
 
 def _seconds(nanoseconds: int) -> int | float:

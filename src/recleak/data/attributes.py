@@ -1,0 +1,129 @@
+"""The columns of a side table, as numbers, categories and sets of tags."""
+
+import re
+
+import polars as pl
+
+from recleak.data import names
+from recleak.data.cells import is_unknown, parse_numbers
+from recleak.data.sheet import Column
+from recleak.data.times import looks_like_times
+
+# The order of the flags in ML-100k's u.item.
+GENRES = (
+    *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime"),
+    *("Documentary", "Drama", "Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance"),
+    *("Sci-Fi", "Thriller", "War", "Western"),
+)
+_USUAL_NAMES = {
+    "age": "(user)?age",
+    "gender": "(user)?(gender|sex)",
+    "genres": "(movie|item)?genres?|class",
+    "year": "(release|publication|movie)?year(ofpublication|ofrelease)?",
+}
+_FREE_TEXT = (
+    r".*(title|name|url|link|description|summary|email|phone|address)"
+    r"|zip(code)?|post(al)?code|(imdb|tmdb)id|unnamed\d+|index(level0)?"
+)
+_CODES = r"occupation|gender|category|.*(\b|_)(id|code)|.*[a-z]I[dD]"
+_NO_TAGS = ["", "(no genres listed)"]
+_FEW_CATEGORIES = 30
+
+
+def read_attributes(columns: list[Column]) -> tuple[dict[str, pl.Series], list[Column]]:
+    """The attributes by name, a row for each row of the table, and the columns left unread."""
+    flags = [column for column in columns if _is_genre_flag(column)]
+    if len(flags) < 3:
+        flags = []
+    attributes: dict[str, pl.Series] = {}
+    unread = []
+    for column in (column for column in columns if column.place not in {f.place for f in flags}):
+        name = _usual_name(column.name)
+        values = None if name in attributes else _read(column, name)
+        if values is None:
+            unread.append(column)
+        else:
+            attributes[name] = values
+    if "year" not in attributes and (year := _release_year(columns)) is not None:
+        attributes["year"] = year
+    if flags:
+        attributes["genres"] = _flagged(flags)
+    return attributes, unread
+
+
+def _usual_name(name: str) -> str:
+    usual = (
+        key for key, pattern in _USUAL_NAMES.items() if re.fullmatch(pattern, names.plain(name))
+    )
+    return next(usual, names.bare(name))
+
+
+def _read(column: Column, name: str) -> pl.Series | None:
+    text = column.text
+    filled = text.drop_nulls()
+    if filled.is_empty() or re.fullmatch(_FREE_TEXT, names.plain(name)):
+        return None
+    declared = names.declared_type(column.name)
+    is_code = re.fullmatch(_CODES, name) or (declared == "token" and name not in ("age", "year"))
+    if not is_code and name != "genres" and (numbers := _as_numbers(column)) is not None:
+        return numbers
+    if declared == "float_seq":
+        return None
+    if name == "genres" or declared == "token_seq" or filled.str.contains(r"\||^\[.*\]$").any():
+        tags = _as_tags(text, by_spaces=declared == "token_seq")
+        return tags if _repeats(tags.explode(empty_as_null=False).drop_nulls()) else None
+    return text if _repeats(filled) and not looks_like_times(column) else None
+
+
+def _as_numbers(column: Column) -> pl.Series | None:
+    """Numbers, where nine in ten of the known cells are. The rest count as unknown."""
+    numbers = parse_numbers(column, counts=True)
+    numbers = numbers.set(~numbers.is_finite().fill_null(False), None)
+    known = (~is_unknown(column)).sum()
+    return numbers if numbers.count() >= 0.9 * known > 0 else None
+
+
+def _repeats(values: pl.Series) -> bool:
+    """Values that are nearly all different tell no more than the id does."""
+    return values.n_unique() <= max(_FEW_CATEGORIES, len(values) // 2)
+
+
+def _as_tags(text: pl.Series, *, by_spaces: bool) -> pl.Series:
+    if by_spaces:
+        text = text.str.replace_all(" ", "|")
+    elif not text.str.contains("|", literal=True).any():
+        text = text.str.replace_all(r"""^\[\s*["']?|["']?\s*\]$""", "")
+        text = text.str.replace_all(r"""["']?\s*[,;]\s*["']?""", "|")
+    tag = pl.element().str.strip_chars()
+    tags = text.str.split("|").list.eval(
+        tag.filter(~tag.is_in(_NO_TAGS)).unique(maintain_order=True)
+    )
+    return _unknown_if_empty(tags)
+
+
+def _unknown_if_empty(tags: pl.Series) -> pl.Series:
+    return pl.select(pl.when(tags.list.len() > 0).then(tags)).to_series()
+
+
+def _is_genre_flag(column: Column) -> bool:
+    is_genre = names.plain(column.name) in {"children", *map(names.plain, GENRES)}
+    return is_genre and bool(column.text.str.contains(r"^([01](\.0)?|(?i:true|false))$").all())
+
+
+def _flagged(flags: list[Column]) -> pl.Series:
+    tags = (pl.when(flag.text.str.contains("^[1tT]")).then(pl.lit(flag.name)) for flag in flags)
+    return _unknown_if_empty(pl.select(pl.concat_list(tags).list.drop_nulls()).to_series())
+
+
+def _release_year(columns: list[Column]) -> pl.Series | None:
+    """From titles such as "Heat (1995)", or else from a date of release."""
+    for hint, pattern in (
+        ("title|name", r".*\((\d{4})\)"),
+        ("release|publi", r"\b((?:1[89]|20)\d\d)\b"),
+    ):
+        for column in columns:
+            if re.search(hint, names.plain(column.name)):
+                year = column.text.str.extract(pattern).cast(pl.Float64)
+                if 2 * year.count() > len(year):
+                    return year
+    return None

@@ -1,0 +1,163 @@
+"""Files on disk or in a zip, packed or not, measured against the limits before they are read."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import charset_normalizer
+import numpy as np
+
+from recleak.core import limits
+from recleak.core.errors import InputError
+
+ZIP_MAGIC = b"PK\x03\x04"
+
+# Real ratings pack to a fifth or so. A bomb packs to a thousandth.
+MAX_PACKING_RATIO = 200
+_ANY_RATIO_BYTES = 64 << 20
+
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    member: str | None = None
+    """The name inside the archive, where `path` is a zip."""
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.member is None else PurePosixPath(self.member).name
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The unpacked bytes."""
+        with _reading(self.name), ExitStack() as stack:
+            stream: Any = stack.enter_context(self.path.open("rb"))
+            if self.member is not None:
+                archive = stack.enter_context(zipfile.ZipFile(stream))
+                stream = stack.enter_context(archive.open(self.member))
+            start = stream.peek(8)
+            for magic, unpack in _UNPACKERS.items():
+                if start.startswith(magic):
+                    stream = stack.enter_context(unpack(stream))
+            yield stream
+
+    def start(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(8)
+
+    def read_bytes(self) -> bytes:
+        """The whole file, once its size is known to be within the limit."""
+        for _ in self._blocks():
+            pass
+        with self.open() as stream:
+            return stream.read()
+
+    @contextmanager
+    def open_text(self) -> Iterator[IO[str]]:
+        """The text, with `\\n` for any line end, once all of it is known to be within limits."""
+        # ASCII blocks say nothing about the encoding, and would make a large file slow to judge.
+        evidence = b"".join(block for block in self._blocks_of_lines() if not block.isascii())
+        match = charset_normalizer.from_bytes(
+            evidence, cp_isolation=_ENCODINGS, threshold=10
+        ).best()
+        if match is None:
+            raise InputError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252.")
+        with self.open() as stream, io.TextIOWrapper(stream, match.encoding) as text:
+            yield text
+
+    def _blocks(self) -> Iterator[bytes]:
+        unpacked, packed = 0, self.path.stat().st_size
+        check_size(self.name, packed, packed)
+        with self.open() as stream:
+            while block := stream.read(limits.MAX_LINE_BYTES):
+                unpacked += len(block)
+                check_size(self.name, unpacked, packed)
+                yield block
+
+    def _blocks_of_lines(self) -> Iterator[bytes]:
+        lines = open_line = 0
+        for block in self._blocks():
+            line_end = b"\n" if b"\n" in block else b"\r"
+            first_end = block.find(line_end)
+            open_line += len(block) if first_end < 0 else first_end
+            if open_line > limits.MAX_LINE_BYTES:
+                raise InputError(
+                    f"{self.name}, line {lines + 1}: the line is longer than the limit of "
+                    f"{limits.MAX_LINE_BYTES:,} bytes."
+                )
+            if first_end >= 0:
+                open_line = len(block) - 1 - block.rfind(line_end)
+                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == line_end[0]))
+                check_rows(self.name, lines - 1)
+            yield block
+
+
+def check_rows(name: str, rows: int) -> None:
+    if rows > limits.MAX_ROWS:
+        raise InputError(f"{name} has more rows than the limit of {limits.MAX_ROWS:,}.")
+
+
+def check_size(name: str, unpacked: int, packed: int) -> None:
+    if unpacked > limits.MAX_UNPACKED_BYTES:
+        raise InputError(f"{name} is larger than the limit of {limits.MAX_UNPACKED_BYTES:,} bytes.")
+    if unpacked > max(_ANY_RATIO_BYTES, MAX_PACKING_RATIO * packed):
+        raise InputError(
+            f"{name} unpacks to more than the limit of {MAX_PACKING_RATIO} times its size. "
+            "If you trust it, unpack it first."
+        )
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {name}: {cause}.") from None
+
+
+def contents(path: Path) -> dict[PurePosixPath, File] | None:
+    """The files of a folder and its sub-folders, or of a zip. None for any other file."""
+    with _reading(str(path)):
+        if path.is_dir():
+            inside = [*path.iterdir(), *path.glob("[!.]*/*")]
+            found = {one.relative_to(path).as_posix(): File(one) for one in inside if one.is_file()}
+        elif not path.exists():
+            raise InputError(f"There is no file or folder {path}.")
+        elif not path.is_file():
+            raise InputError(f"{path} is not a regular file. Save the data to a file first.")
+        elif _is_archive(path):
+            with zipfile.ZipFile(path) as archive:
+                found = {name: File(path, name) for name in archive.namelist() if name[-1:] != "/"}
+        else:
+            return None
+    return {
+        PurePosixPath(name): file
+        for name, file in sorted(found.items())
+        if not file.name.startswith((".", "~$"))
+    }
+
+
+def _is_archive(path: Path) -> bool:
+    """A workbook is a zip too, but counts as one file."""
+    with path.open("rb") as stream:
+        if stream.read(4) != ZIP_MAGIC:
+            return False
+        with zipfile.ZipFile(stream) as archive:
+            return "[Content_Types].xml" not in archive.namelist()

@@ -1,0 +1,79 @@
+"""Excel workbooks."""
+
+import io
+import re
+import zipfile
+
+import polars as pl
+
+from recleak.core.errors import InputError
+from recleak.data import names
+from recleak.data.files import check_size
+from recleak.data.forms.heading import HEAD_ROWS, find_heading
+from recleak.data.sheet import Sheet, numbered, trimmed, without_empty_rows
+
+# The Excel library makes room for every cell of the rectangle in use, empty or not.
+MAX_WORKBOOK_CELLS = 50_000_000
+_USED_RANGE = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
+
+
+def read_workbook(name: str, content: bytes) -> Sheet:
+    """Read the sheet whose header names the most roles; of equals, the first."""
+    import fastexcel
+
+    try:
+        _check_limits(name, content)
+        book = fastexcel.read_excel(content)
+        grids = {
+            title: book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string").to_polars()
+            for title in book.sheet_names
+        }
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"Cannot read {name} as an xlsx workbook: {cause}.") from None
+    grids = {title: grid for title, grid in grids.items() if not grid.is_empty()}
+    if not grids:
+        raise InputError(f"{name} is empty.")
+    title = max(grids, key=lambda title: _promise(grids[title]))
+    others = tuple(f"{name}: sheet {other}" for other in grids if other != title)
+    return _read_grid(name, grids[title], others)
+
+
+def _check_limits(name: str, content: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_size(name, sum(part.file_size for part in archive.infolist()), len(content))
+        for part in archive.infolist():
+            with archive.open(part) as stream:
+                used = _USED_RANGE.search(stream.read(4096))
+            if used and _column_number(used[1]) * int(used[2]) > MAX_WORKBOOK_CELLS:
+                raise InputError(
+                    f"{name} has a sheet that spans more than the limit of "
+                    f"{MAX_WORKBOOK_CELLS:,} cells. Save the table as CSV."
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum(26**power * (letter - ord("A") + 1) for power, letter in enumerate(letters[::-1]))
+
+
+def _promise(grid: pl.DataFrame) -> tuple[int, bool]:
+    known = max(names.count_known(row) for row in grid.head(20).fill_null("").iter_rows())
+    return min(known, 3), grid.width > 1
+
+
+def _read_grid(name: str, grid: pl.DataFrame, unused: tuple[str, ...]) -> Sheet:
+    grid.columns = numbered(grid.width)
+    grid, lines = without_empty_rows(grid.select(trimmed(pl.all())), range(1, len(grid) + 1))
+    head = map(list, grid.head(HEAD_ROWS).fill_null("").iter_rows())
+    heading = find_heading(name, list(zip(lines, head, strict=False)))
+    start = lines.index(heading.first_line)
+    return Sheet(
+        name=name,
+        form="xlsx workbook",
+        cells=grid[start:],
+        header=heading.header,
+        lines=[lines[start:]],
+        line_word="row",
+        notes=heading.notes,
+        unused=unused,
+    )

@@ -1,0 +1,196 @@
+"""Which column is the user, the item, the rating, the time and the row id."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import polars as pl
+
+from recleak.core.errors import InputError
+from recleak.data import names
+from recleak.data.sheet import Column, Sheet
+from recleak.data.times import DATE_ORDERS, looks_like_times
+
+Columns: TypeAlias = Mapping[str, str | int | None] | str | None
+Places: TypeAlias = dict[str, int | None]
+"""Each settled role and its column from 0, or None where the role is left out."""
+
+ROLES = ("user", "item", "rating", "time", "row")
+
+_JUDGED_ROWS = 10_000
+_LARGEST_RATING = 100
+_ID_SHAPES = {
+    "user": r"^(A[0-9A-Z]{10,}|(?i:u|user)[-_]?\d+)$",
+    "item": r"^(B[0-9A-Z]{9}|\d{9}[\dX]|(?i:i|m|tt|item|movie|product)[-_]?\d+)$",
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user said with `--columns`."""
+
+    columns: Mapping[str, str]
+    date_order: str | None
+
+    @classmethod
+    def parse(cls, columns: Columns) -> Self:
+        chosen = _split(columns) if isinstance(columns, str) else columns or {}
+        text = {role: str(column) for role, column in chosen.items()}
+        date_order = text.pop("dates", None)
+        if date_order not in (None, *DATE_ORDERS):
+            raise InputError(f"dates is one of {', '.join(DATE_ORDERS)}, not {date_order!r}.")
+        for role in text.keys() - ROLES:
+            raise InputError(f"--columns has no role {role!r}. The roles are {', '.join(ROLES)}.")
+        return cls(text, date_order)
+
+
+def _split(text: str) -> dict[str, str]:
+    chosen = {}
+    for part in text.split(","):
+        role, _, column = (word.strip() for word in part.partition("="))
+        if not column or role.lower() in chosen:
+            raise InputError(
+                f"Cannot read --columns {text!r}. Give each role once, with a name or a position "
+                "from 1, as in user=userId,item=2,rating=3."
+            )
+        chosen[role.lower()] = column
+    return chosen
+
+
+def assign_roles(sheet: Sheet, choices: Choices) -> dict[str, Column]:
+    """Take the user's word first, then the header's, then the usual order if the values fit."""
+    places = {role: _locate(sheet, role, column) for role, column in choices.columns.items()}
+    taken = [place for place in places.values() if place is not None]
+    if len(set(taken)) < len(taken):
+        raise InputError("--columns gives one column two roles.")
+    places = _by_values(sheet, places) if sheet.header is None else _by_names(sheet, places)
+    for role in ("user", "item"):
+        if places.get(role) is None:
+            raise _unclear(sheet, f"no column is named as the {role}")
+    return {role: Column(sheet, place) for role in ROLES if (place := places.get(role)) is not None}
+
+
+def _locate(sheet: Sheet, role: str, column: str) -> int | None:
+    header = sheet.header or ()
+    if column.isdecimal() and 1 <= int(column) <= sheet.cells.width:
+        return int(column) - 1
+    for spell in (str, names.plain):
+        found = [place for place, name in enumerate(header) if spell(name) == spell(column)]
+        if len(found) > 1:
+            raise _unclear(sheet, f"{len(found)} columns are named {column!r}")
+        if found:
+            return found[0]
+    if column.casefold() == "none":
+        return None
+    raise InputError(
+        f"{sheet.name} has no column {column!r} to read as the {role}. Give a name, or a position "
+        f"from 1. The file starts:\n{sheet.preview()}"
+    )
+
+
+def _free(sheet: Sheet, places: Places) -> list[Column]:
+    return [column for column in sheet.columns if column.place not in places.values()]
+
+
+def _by_names(sheet: Sheet, given: Places) -> Places:
+    places = dict(given)
+    for role in (role for role in ROLES if role not in given):
+        free = _free(sheet, places)
+        titles = [(sheet.header or ())[column.place] for column in free]
+        found = [free[place] for place in names.best_named(role, titles)]
+        if role == "row":
+            found = [column for column in found if not column.values.has_nulls()][:1]
+        if role == "time" and not found:
+            found = [column for column in free if _may_be_time(column)]
+        if len(found) > 1:
+            rivals = " or ".join(repr(column.name) for column in found)
+            raise _unclear(sheet, f"the {role} could be {rivals}", f"{role}={found[0].place + 1}")
+        if found:
+            places[role] = found[0].place
+    return places
+
+
+def _may_be_time(column: Column) -> bool:
+    """A time under a rare name must not go unaudited; `watch_time` is no moment, though."""
+    hint = re.search("time|date|stamp|(ed|_)(at|on)$", column.name.casefold())
+    return bool(hint) and looks_like_times(column) and not column.values.has_nulls()
+
+
+def _by_values(sheet: Sheet, given: Places) -> Places:
+    places = dict(given)
+    free = _free(sheet, places)
+    open_ids = [role for role in ("user", "item") if role not in given]
+    ids, rest = free[: len(open_ids)], free[len(open_ids) :]
+    if len(ids) < len(open_ids):
+        raise _unclear(sheet, "it has too few columns for a user and an item")
+    if len(ids) == 2 and _has_shape(ids[0], "item") and _has_shape(ids[1], "user"):
+        ids.reverse()
+    places.update({role: column.place for role, column in zip(open_ids, ids, strict=True)})
+    for role, fits in (("rating", _looks_like_ratings), ("time", looks_like_times)):
+        if role not in given and rest and fits(rest[0]):
+            places[role] = rest.pop(0).place
+    is_settled = not rest or "rating" in given
+    if not is_settled or any(map(_holds_measures, ids)) or _hides_rating(sheet, places, ids):
+        raise _unclear(sheet, "it has no header, and its values don't fit user, item, rating, time")
+    return places
+
+
+def _head(column: Column) -> pl.Series:
+    return column.values.head(_JUDGED_ROWS).cast(pl.String).drop_nulls()
+
+
+def _has_shape(column: Column, role: str) -> bool:
+    return bool(_head(column).str.contains(_ID_SHAPES[role]).all())
+
+
+def _looks_like_ratings(column: Column) -> bool:
+    text = _head(column)
+    numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False).abs()
+    is_rating = (numbers <= _LARGEST_RATING) | text.str.contains("^(?i:true|false)$")
+    return 2 * is_rating.sum() > len(text) and not (numbers > 10 * _LARGEST_RATING).any()
+
+
+def _holds_measures(column: Column) -> bool:
+    """Fractions, dates and seconds since 1970 are no ids."""
+    text = _head(column)
+    is_measure = text.str.contains(r"^-?\d+[.,]\d*[1-9]0*$|^\d+[-/]\d+[-/]\d+\b")
+    is_moment = text.str.contains(r"^([89]\d{8}|1\d{9})$")
+    return bool(is_measure.any()) or (bool(is_moment.all()) and 2 * text.n_unique() > len(text))
+
+
+def _hides_rating(sheet: Sheet, places: Places, ids: list[Column]) -> bool:
+    """Whether the column in the item's place is more like a rating than the rating's is."""
+    if len(ids) < 2 or not _is_within(ids[1], 10):
+        return False
+    rating = places.get("rating")
+    if rating is None:
+        return _is_within(ids[1], 5)
+    rows_of_a_matrix = all(_is_within(column, 5) for column in ids) and len(sheet.cells) > 50
+    return rows_of_a_matrix or not _is_within(Column(sheet, rating), 20)
+
+
+def _is_within(column: Column, top: int) -> bool:
+    numbers = _head(column).str.replace(",", ".").cast(pl.Float64, strict=False)
+    return numbers.count() > 0 and bool((numbers.abs() <= top).all())
+
+
+def _looks_like_matrix(sheet: Sheet) -> bool:
+    """Every column but the first holds ratings or gaps."""
+    cells = sheet.cells.head(100)[:, 1:].cast(pl.String)
+    is_rating = pl.all().str.contains(r"^(-?\d\d?([.,]\d+)?|(?i:nan?)|[-?])$").all()
+    return cells.width > 2 and all(cells.select(is_rating).row(0))
+
+
+def _unclear(sheet: Sheet, cause: str, cure: str = "") -> InputError:
+    if not cure and _looks_like_matrix(sheet):
+        cause += (
+            ". It looks like a users-by-items matrix, which must be unpivoted first to one row "
+            "for each rating: user, item, rating"
+        )
+    usual = [f"{role}={place}" for place, role in enumerate(ROLES[: min(4, sheet.cells.width)], 1)]
+    return InputError(
+        f"Cannot tell the roles of the columns in {sheet.name}: {cause}. The file starts:\n"
+        f"{sheet.preview()}\nName them by position or by name, as in "
+        f"--columns {cure or ','.join(usual)}"
+    )

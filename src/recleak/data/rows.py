@@ -1,0 +1,73 @@
+"""From a sheet to the ratings table."""
+
+import re
+from dataclasses import replace
+
+import polars as pl
+
+from recleak.core.arrays import Floats, Ints
+from recleak.data import names
+from recleak.data.cells import read_ids, read_numbers, refuse_if_cut_off
+from recleak.data.ratings import Ratings, Reading
+from recleak.data.roles import Choices, assign_roles
+from recleak.data.sheet import Column, Sheet
+from recleak.data.times import read_times
+
+
+def read_rows(sheet: Sheet, choices: Choices) -> Ratings:
+    """Every row of the sheet, in its order."""
+    roles = assign_roles(sheet, choices)
+    used = {role: column.name for role, column in roles.items()}
+    read = {column.place for column in roles.values()}
+    time = None
+    if "time" in roles:
+        parts = _time_parts(roles["time"])
+        time, how = _read_time(parts, choices.date_order)
+        used["time"] = f"{' and '.join(part.name for part in parts)} ({how})"
+        read.update(part.place for part in parts)
+    ratings = Ratings.from_columns(
+        user=read_ids(roles["user"]),
+        item=read_ids(roles["item"]),
+        rating=_read_rating(roles["rating"]) if "rating" in roles else None,
+        time=time,
+    )
+    unread = [
+        f"{sheet.name}: {column.name}" for column in sheet.columns if column.place not in read
+    ]
+    notes = sheet.notes
+    if sheet.header is None and not {"user", "item"} <= choices.columns.keys():
+        order = ", ".join(sorted(roles, key=lambda role: roles[role].place))
+        notes += (f"{sheet.name} has no header, and is read as {order}. --columns changes that.",)
+    reading = Reading(
+        source=sheet.name,
+        form=sheet.form,
+        columns=tuple(used.items()),
+        unused=(*unread, *sheet.unused),
+        notes=notes,
+        files=sheet.files,
+    )
+    row_id = read_ids(roles["row"]).cast(pl.String).rename("id") if "row" in roles else None
+    return replace(ratings, row_id=row_id, reading=reading)
+
+
+def _read_rating(column: Column) -> Floats:
+    refuse_if_cut_off(column, among=20, length=3)
+    return read_numbers(column, words=True)
+
+
+def _time_parts(time: Column) -> list[Column]:
+    """The time, after the date where it is only a time of day."""
+    if not re.match(r"\d\d?:\d\d", str(time.values[0])):
+        return [time]
+    dates = [column for column in time.sheet.columns if "date" in names.plain(column.name)]
+    return [*dates[:1], time]
+
+
+def _read_time(parts: list[Column], date_order: str | None) -> tuple[Ints, str]:
+    *dates, time = parts
+    refuse_if_cut_off(time, among=2, length=9)
+    if dates:
+        dates[0].refuse(dates[0].values.is_null(), "is empty.")
+        joined = (dates[0].text + " " + time.text).rename(time.values.name)
+        time = Column(replace(time.sheet, cells=time.sheet.cells.with_columns(joined)), time.place)
+    return read_times(time, date_order)

@@ -1,0 +1,164 @@
+"""A column of times, as nanoseconds since the epoch."""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+
+import polars as pl
+
+from recleak.core.arrays import Ints
+from recleak.data.cells import with_decimal_points
+from recleak.data.ratings import NANOSECONDS
+from recleak.data.sheet import Column
+
+DATE_ORDERS = {"day-first": "%d/%m/%y", "month-first": "%m/%d/%y", "year-first": "%y/%m/%d"}
+
+_UNITS = {"seconds": NANOSECONDS, "milliseconds": 10**6, "microseconds": 10**3, "nanoseconds": 1}
+_LARGEST = 2**63 - 1
+# Smaller numbers would be moments before 1973, so they are counters or spans.
+_FIRST_EPOCH_SECOND = 10**8
+_EXCEL_DAYS, _EXCEL_DAY_OF_EPOCH = (20_000, 70_000), 25_569
+
+# Parsing wraps round beyond the years that 64 bits hold, so each form is guarded by a pattern.
+_YEAR = r"(1[7-9]|2[01])\d\d"
+_COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d([0-5]\d)?)?$"
+_NUMBER = r"^[+-]?\d+([., \u00a0\u202f]\d{3})*([.,]\d*)?([eE][+-]?\d+)?$"
+_PLAIN_DATES = {
+    rf"^{_YEAR}[-/.]\d": ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"],
+    rf"^{_YEAR}\d{{4}}": ["%Y%m%d"],
+    rf"[A-Za-z].*\b{_YEAR}\b": [
+        *("%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%B %d, %Y", "%b %d, %Y", "%B %d %Y", "%b %d %Y"),
+        *("%a, %d %b %Y", "%A, %B %d, %Y", "%a %b %d %H:%M:%S %z %Y", "%a %b %e %H:%M:%S %Y"),
+    ],
+    r"^\d\d?-[A-Za-z]{3}-\d\d\b": ["%d-%b-%y"],
+    rf"^\d\d \d\d?, {_YEAR}$": ["%m %d, %Y"],
+}
+_CLOCKS = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H%M%S", "%H%M"]
+_ZONES = ["", "%#z", " UTC", " GMT"]
+_ENDINGS = ["", *map("".join, product([" ", "T", ", "], _CLOCKS, _ZONES))]
+
+
+def looks_like_times(column: Column) -> bool:
+    """Whether most of the first cells are dates, or numbers large enough to be moments."""
+    text = column.values.head(1000).cast(pl.String).drop_nulls()
+    is_moment = text.str.replace(",", ".").cast(pl.Float64, strict=False) >= _FIRST_EPOCH_SECOND
+    is_date = text.str.contains(
+        rf"^\d+[-/.]\w+[-/.]\d\d|^[\w, ]{{4,20}} {_YEAR}( \d\d?:.*)?$|{_COMPACT}"
+    )
+    return 2 * (is_moment | is_date).sum() > len(text)
+
+
+def read_times(column: Column, date_order: str | None) -> tuple[Ints, str]:
+    """The times, and how they were read. Dates with no offset are taken as UTC."""
+    values = column.values
+    column.refuse(values.is_null(), "is empty.")
+    if values.dtype.is_temporal():
+        column.refuse(~values.dt.year().is_between(1700, 2199), "is not a time from 1700 to 2199.")
+        return values.dt.epoch("ns").to_numpy(), "dates"
+    return _read_numbers(column) if _holds_numbers(column) else _read_dates(column, date_order)
+
+
+def _holds_numbers(column: Column) -> bool:
+    """Whether most of the first cells are numbers, other than dates such as 20240131."""
+    head = column.values.head(1000).cast(pl.String)
+    if head.str.contains(_COMPACT).all() and column.text.str.contains(_COMPACT).all():
+        return False
+    return 2 * head.str.contains(_NUMBER).sum() > len(head)
+
+
+def _read_numbers(column: Column) -> tuple[Ints, str]:
+    """The unit is the coarsest in which all the times fit 64 bits, that is, fall before 2262."""
+    numbers = _exact_numbers(column)
+    low, high = int(numbers.min()), int(numbers.max())  # type: ignore[arg-type]
+    largest = max(abs(low), abs(high))
+    if largest >= _LARGEST:
+        column.refuse(numbers.abs() >= largest, "is too large to be a time.")
+    if "date" in column.name.casefold() and _EXCEL_DAYS[0] < low <= high < _EXCEL_DAYS[1]:
+        seconds = ((numbers.cast(pl.Float64) - _EXCEL_DAY_OF_EPOCH) * 86_400).round()
+        return seconds.cast(pl.Int64).to_numpy() * NANOSECONDS, "Excel's day numbers"
+    unit = next(unit for unit, scale in _UNITS.items() if (largest + 1) * scale <= _LARGEST)
+    if unit != "seconds" and 100 * low < high:
+        _refuse_mixed_units(column, numbers, high)
+    if numbers.dtype.is_integer():
+        numbers = numbers.cast(pl.Int64)
+    how = (
+        f"{unit} since 1970" if largest >= _FIRST_EPOCH_SECOND else "seconds from an unknown start"
+    )
+    return (numbers * _UNITS[unit]).cast(pl.Int64).to_numpy(), how
+
+
+def _exact_numbers(column: Column) -> pl.Series:
+    """Integers or decimals: floats would merge nearby times."""
+    if column.values.dtype.is_integer():
+        return column.values
+    numbers = column.text.cast(pl.Int64, strict=False)
+    if numbers.has_nulls():
+        numbers = column.text.cast(pl.Decimal(38, 9), strict=False)
+    if numbers.has_nulls():
+        numbers = with_decimal_points(column, counts=True).cast(pl.Decimal(38, 9), strict=False)
+    column.refuse(numbers.is_null(), "is not a time.")
+    return numbers
+
+
+def _refuse_mixed_units(column: Column, numbers: pl.Series, high: int) -> None:
+    small = numbers.is_between(_FIRST_EPOCH_SECOND, high // 100)
+    large = numbers > high // 10
+    if small.any() and not numbers.is_between(high // 100, high // 10).any():
+        column.refuse(
+            small if small.sum() < large.sum() else large,
+            "seems to be in another unit than the other times. Use one unit throughout.",
+        )
+
+
+def _read_dates(column: Column, date_order: str | None) -> tuple[Ints, str]:
+    text = column.text.str.replace(r"^(\d{8})(\d{4}|\d{6})$", "${1}T${2}")
+    text = text.str.replace(r"^(\d\d?)[-.](\d\d?)[-.](\d\d)", "${1}/${2}/${3}")
+    plain = _parse(text, _PLAIN_DATES, pl.repeat(None, len(text), dtype=pl.Int64, eager=True))
+    if not plain.has_nulls():
+        return plain.to_numpy(), "dates"
+    readings = {
+        order: _parse(text, _ordered_dates(order), plain)
+        for order in ([date_order] if date_order else DATE_ORDERS)
+    }
+    complete = {order: times for order, times in readings.items() if not times.has_nulls()}
+    if not complete:
+        best = min(readings.values(), key=pl.Series.null_count)
+        raise column.fault(best.is_null().arg_true()[0], "is not a time, or not like the others.")
+    (order, times), *others = complete.items()
+    for other, other_times in others:
+        column.refuse(
+            times != other_times,
+            f"could be {order} or {other}. Add --columns dates={order} or dates={other}.",
+        )
+    return times.to_numpy(), f"{order} dates"
+
+
+def _ordered_dates(order: str) -> dict[str, list[str]]:
+    short = {r"^\d\d?/\d\d?/\d\d\b": [DATE_ORDERS[order]]}
+    long = {rf"^\d\d?/\d\d?/{_YEAR}": [DATE_ORDERS[order].replace("%y", "%Y")]}
+    return short if order == "year-first" else long | short
+
+
+def _parse(text: pl.Series, dates: dict[str, list[str]], times: pl.Series) -> pl.Series:
+    """Fill the gaps in `times`: find the format of the first, apply it to all, and go on."""
+    for guard, formats in dates.items():
+        waiting = times.is_null() & text.str.contains(guard)
+        while waiting.any():
+            form = next(_formats_of(text[waiting.arg_true()[0]], formats), None)
+            if form is None:
+                break
+            times = times.fill_null(_with_format(text, form).set(~waiting, None))
+            waiting &= times.is_null()
+    return times
+
+
+def _formats_of(cell: str, dates: list[str]) -> Iterator[str]:
+    endings = _ENDINGS if re.search(r":|\dT\d", cell) else [""]
+    forms = (
+        date + ending for ending, date in product(endings, dates) if not ("%H" in date and ending)
+    )
+    return (form for form in forms if not _with_format(pl.Series([cell]), form).has_nulls())
+
+
+def _with_format(text: pl.Series, form: str) -> pl.Series:
+    return text.str.to_datetime(form, time_unit="ns", time_zone="UTC", strict=False).dt.epoch("ns")
