@@ -4,9 +4,28 @@ import numpy as np
 from scipy.special import softmax
 
 from recleak.core.arrays import Floats, Ints
+from recleak.core.seeds import generator
 from recleak.models.events import Events, Labels
 from recleak.models.likelihood import factor_graph, walk
 from recleak.models.recommender import Policy
+
+
+def enumerate_labels(
+    events: Events, labels: Labels, policy: Policy, *, cluster_size: int | None, seed: int
+) -> list[tuple[Ints, Floats]]:
+    """Groups of hidden rows with their joint posteriors: one group, or one for each cluster.
+
+    A cluster is treated as a short log of its own, as in the author's code.
+    """
+    groups = [events]
+    if cluster_size is not None:
+        rng = generator(seed, "clusters", int(events.row[0]))
+        groups = list(map(events.take, draw_clusters(events, policy.neighbours, cluster_size, rng)))
+    return [
+        (rows, joint_posterior(group, labels, policy))
+        for group in groups
+        if len(rows := labels.hidden_rows(group))
+    ]
 
 
 def joint_posterior(events: Events, labels: Labels, policy: Policy) -> Floats:

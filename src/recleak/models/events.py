@@ -1,6 +1,7 @@
 """A log as an attacker sees it: who was shown what, in which order, and no labels."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from recleak.data.ratings import Ratings
 from recleak.models.neighbours import Catalogue, NeighbourSearch
 from recleak.models.vectors import coarsen, vectors_of
 
-BLOCK_ROWS = 2500
+BLOCK_ROWS = 2000
 
 _STRAY_REPEATS = 0.01
 """The share of repeated pairs up to which a recommender is taken never to repeat itself."""
@@ -117,7 +118,11 @@ class Labels:
         hidden = np.arange(len(liked) + hidden_rows) >= len(liked)
         return cls(hidden, np.concatenate([liked, np.zeros(hidden_rows, dtype=bool)]))
 
-    @property
+    def hidden_rows(self, events: Events) -> Ints:
+        """The rows of a log's hidden events, in the order of the log."""
+        return events.row[self.hidden[events.row]]
+
+    @cached_property
     def prior(self) -> float:
         """The log-odds of a like among known labels. With none, it is the paper's even prior."""
         likes = np.count_nonzero(self.liked)

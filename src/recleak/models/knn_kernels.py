@@ -7,76 +7,61 @@ from recleak.core.compiled import kernel
 
 
 @kernel
-def find_nearest(
+def find_nearest(  # noqa: C901 (calls in the inner loop would double its time)
     events: Ints,
     found: Ints,
-    user_vector: Floats,
+    user_line: Floats,
     user_kind: Ints,
+    event_at: Ints,
+    place_of: Ints,
     item_kind: Ints,
     kind_distance: Floats,
-    by_lead: Ints,
-    lead_rank: Ints,
     nearest: Ints,
     distance: Floats,
     closest_users: Floats,
     last_asked: Ints,
 ) -> None:
-    """Write to `found[m]` the earlier events nearest to event m's user and each kind of item.
+    """Write to `found` the earlier events nearest to each event's user and each kind of item.
 
     See `neighbours.NeighbourSearch`, which owns the arrays.
     """
     k, kinds = nearest.shape
-    for place in range(len(events)):
-        event, since = events[place], last_asked[0]
+    for asked in range(len(events)):
+        event, since = events[asked], last_asked[0]
         last_asked[0] = event
-        resumed = 0 <= since <= event and user_kind[since] == user_kind[event]
-        if not resumed:
-            for rank in range(k):
-                for kind in range(kinds):
-                    nearest[rank, kind] = -1
-                    distance[rank, kind] = closest_users[rank, kind] = np.inf
-        reach = np.inf
-        below, above = lead_rank[event] - 1, lead_rank[event] + 1
-        for step in range(event - since if resumed else len(by_lead) - 1):
-            if resumed:
-                other = event - 1 - step
-            elif above == len(by_lead) or (below >= 0 and step % 2 == 0):
-                other = by_lead[below]
-                below -= 1
-            else:
-                other = by_lead[above]
-                above += 1
-            apart = (user_vector[event, 0] - user_vector[other, 0]) ** 2
-            if apart > reach and not resumed:
-                if lead_rank[other] < lead_rank[event]:
-                    below = -1
-                else:
-                    above = len(by_lead)
-                if below < 0 and above == len(by_lead):
+        afresh = not (0 <= since <= event and user_kind[since] == user_kind[event])
+        if afresh:
+            nearest[:], distance[:], closest_users[:] = -1, np.inf, np.inf
+        here, reach = place_of[event], np.inf
+        below, above = (here, len(event_at) - 1 - here) if afresh else (event - since, 0)
+        for direction in (-1, 1):
+            for steps in range(1, 1 + (below if direction < 0 else above)):
+                place = here + direction * steps if afresh else place_of[event - steps]
+                apart = (user_line[here, 0] - user_line[place, 0]) ** 2
+                if afresh and apart > reach:
                     break
-            elif other < event:
-                for axis in range(1, user_vector.shape[1]):
-                    apart += (user_vector[event, axis] - user_vector[other, axis]) ** 2
-                if apart <= reach and _admit(closest_users, item_kind[other], apart):
-                    reach = _offer(nearest, distance, other, apart, kind_distance[item_kind[other]])
-            if not resumed and below < 0 and above == len(by_lead):
-                break
+                other = event_at[place]
+                if other >= event:
+                    continue
+                for axis in range(1, user_line.shape[1]):
+                    apart += (user_line[here, axis] - user_line[place, axis]) ** 2
+                kind = item_kind[other]
+                if apart <= min(reach, closest_users[k - 1, kind]):
+                    _note_user(closest_users, kind, apart)
+                    reach = _offer(nearest, distance, other, apart, kind_distance[kind])
         for rank in range(k):
             for kind in range(kinds):
-                found[place, kind, rank] = nearest[rank, kind]
+                found[asked, kind, rank] = nearest[rank, kind]
 
 
 @kernel
-def _admit(closest_users: Floats, kind: int, apart: float) -> bool:
+def _note_user(closest_users: Floats, kind: int, apart: float) -> None:
     """Of the events with one kind of item, only the k with the closest users can be neighbours."""
     rank = len(closest_users) - 1
-    if apart > closest_users[rank, kind]:
-        return False
     while rank > 0 and apart < closest_users[rank - 1, kind]:
         closest_users[rank, kind] = closest_users[rank - 1, kind]
         rank -= 1
     closest_users[rank, kind] = apart
-    return True
 
 
 @kernel

@@ -43,7 +43,7 @@ def factor_graph(events: Events, nearest: Ints, liked: Bools, hidden: Bools) -> 
     count, kinds, k = nearest.shape
     margin = np.zeros(offer.size, dtype=np.int8)
     first_vote, liked_weight = np.zeros(count + 2, dtype=np.int64), np.zeros(count)
-    room = np.empty(nearest.size, dtype=np.int32)
+    room = np.empty(nearest.size, dtype=np.uint32)
     _count_votes(nearest, liked, hidden, offer, margin, liked_weight, first_vote, room)
     return Graph(
         liked=liked.copy(),
@@ -110,22 +110,23 @@ def _count_votes(
 @kernel
 def flip_gain(graph: Graph, voter: int, exploration: float) -> float:
     """What changing one label would add to the log-likelihood."""
-    kinds = len(graph.margin) // len(graph.shown)
-    step = -2 if graph.liked[voter] else 2
+    votes, margin, offer = graph.votes, graph.margin, graph.offer
+    kinds = len(margin) // len(graph.shown)
+    sign = -1 if graph.liked[voter] else 1
     gain, ratio = 0.0, 1.0
     vote, end = graph.first_vote[voter], graph.first_vote[voter + 1]
     while vote < end:
-        event = graph.votes[vote] // kinds
-        shown, last_poll = graph.shown[event], (event + 1) * kinds
+        event = votes[vote] // kinds
+        shown, next_event = graph.shown[event], (event + 1) * kinds
         moved = shown_moved = 0
-        while vote < end and graph.votes[vote] < last_poll:
-            poll = graph.votes[vote]
-            change = int(graph.margin[poll] + step >= 0) - int(graph.margin[poll] >= 0)
-            moved += change * graph.offer[poll]
-            shown_moved += change * (poll == shown)
+        while vote < end and votes[np.uint64(vote)] < next_event:
+            poll = votes[np.uint64(vote)]
+            turns = (margin[poll] + 2 * sign >= 0) != (margin[poll] >= 0)
+            moved += sign * turns * offer[poll]
+            shown_moved += sign * turns * (poll == shown)
             vote += 1
         if moved != 0:
-            predicted = int(graph.margin[shown] >= 0)
+            predicted = int(margin[shown] >= 0)
             weight, total = graph.liked_weight[event], graph.total_weight[event]
             ratio *= _shown_probability(predicted + shown_moved, weight + moved, total, exploration)
             ratio /= _shown_probability(predicted, weight, total, exploration)

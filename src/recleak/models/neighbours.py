@@ -37,7 +37,7 @@ class NeighbourSearch:
     """Finds N_k(u, i) for an event's user u and every kind of item i.
 
     The distance is the sum of the users' and the items' squared distances, and the later of two
-    equally near events wins. A search walks outward along the users' leading axis until nothing
+    equally near events wins. A search walks outward along the users' widest axis until nothing
     nearer can follow. Asked again about the same user, it only adds the events since.
     """
 
@@ -46,19 +46,20 @@ class NeighbourSearch:
 
         A search reads the kinds of earlier events only, so a simulator may fill them in as it goes.
         """
-        vectors = np.ascontiguousarray(user_vector[:, np.argsort(-user_vector.var(axis=0))])
-        by_lead = np.lexsort(vectors.T[::-1])
-        lead_rank = np.argsort(by_lead)
-        differs = np.diff(vectors[by_lead], axis=0, prepend=np.inf).any(axis=1)
-        self._by_user = by_lead
+        widest_first = user_vector[:, np.argsort(-user_vector.var(axis=0), kind="stable")]
+        event_at = np.lexsort(widest_first.T[::-1])
+        place_of = np.argsort(event_at)
+        user_line = np.ascontiguousarray(widest_first[event_at], dtype=np.float64)
+        user_kind = np.cumsum(np.diff(user_line, axis=0, prepend=np.inf).any(axis=1))[place_of]
+        self._event_at, self._place_of = event_at, place_of
         self._shape = (catalogue.kinds, k)
         self._arrays = (
-            vectors,
-            np.cumsum(differs)[lead_rank],
+            user_line,
+            user_kind,
+            event_at,
+            place_of,
             item_kind,
             catalogue.distance,
-            by_lead,
-            lead_rank,
             np.empty((k, catalogue.kinds), dtype=np.int32),
             np.empty((k, catalogue.kinds)),
             np.empty((k, catalogue.kinds)),
@@ -75,4 +76,4 @@ class NeighbourSearch:
 
     def before_each(self) -> Ints:
         """The same for the whole log, asked user by user, which is the cheapest order."""
-        return self.before(self._by_user)[np.argsort(self._by_user)]
+        return self.before(self._event_at)[self._place_of]

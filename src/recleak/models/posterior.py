@@ -7,19 +7,19 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from recleak.core.arrays import Bools, Floats, Ints
+from recleak.core.arrays import Bools, Floats
 from recleak.core.errors import InputError
 from recleak.core.parallel import parallel_map
-from recleak.core.seeds import DEFAULT_SEED, generator
+from recleak.core.seeds import DEFAULT_SEED
 from recleak.core.settings import Settings
 from recleak.data.ratings import Ratings
 from recleak.models.events import Events, Labels
+from recleak.models.joints import JointTables
 from recleak.models.recommender import MAX_NEIGHBOURS, Policy
 
 MAX_EXACT_ROWS = 20
 
 _MAX_KINDS = 256
-_FITTING_BLOCKS = 2
 
 
 class PosteriorSettings(Settings):
@@ -29,25 +29,8 @@ class PosteriorSettings(Settings):
     """The recommender's k. None chooses it from the log."""
     exploration: float | None = Field(None, ge=0, le=1)
     """The recommender's exploration. None chooses it from the log."""
-    sweeps: int = Field(200, ge=1, le=100_000)
+    sweeps: int = Field(40, ge=1, le=100_000)
     cluster_size: int = Field(8, ge=2, le=12)
-
-
-@dataclass(frozen=True)
-class Joint:
-    """Rows whose labels were enumerated together."""
-
-    rows: Ints
-    probability: Floats
-    """By labelling, of which bit j is the label of `rows[j]`."""
-
-    def spell(self, labellings: Ints) -> Bools:
-        return np.asarray(labellings[:, None] & (1 << np.arange(len(self.rows))) > 0)
-
-    @property
-    def like_probability(self) -> Floats:
-        halves = (self.probability.reshape(-1, 2, 1 << bit) for bit in range(len(self.rows)))
-        return np.array([half[:, 1].sum() for half in halves]).clip(max=1)
 
 
 @dataclass(frozen=True)
@@ -56,7 +39,7 @@ class Posterior:
 
     like_probability: Floats
     policy: Policy
-    joints: tuple[Joint, ...] = ()
+    joints: JointTables | None = None
 
     def sample(self, rng: np.random.Generator, count: int) -> Bools:
         """Draw `count` labellings, one a row.
@@ -64,14 +47,10 @@ class Posterior:
         Enumerated labels are drawn together. After Gibbs sampling each is drawn on its own, which
         keeps the expected error and gives as many fresh labellings as an attack asks for.
         """
-        shape = (count, len(self.like_probability))
-        if not self.joints:
-            return np.asarray(rng.random(shape, dtype=np.float32) < self.like_probability)
-        drawn = np.empty(shape[::-1], dtype=bool)
-        for joint in self.joints:
-            labellings = rng.choice(len(joint.probability), count, p=joint.probability)
-            drawn[joint.rows] = joint.spell(labellings).T
-        return drawn.T
+        if self.joints is not None:
+            return self.joints.sample(rng, count)
+        chances = rng.random((count, len(self.like_probability)), dtype=np.float32)
+        return np.asarray(chances < self.like_probability.astype(np.float32))
 
 
 def infer_labels(
@@ -86,7 +65,8 @@ def infer_labels(
     The attacker knows who was shown what and when, and the side tables. Any ratings in `rows` are
     ignored. `known` holds rows of the same log, on the same codes, whose labels are public.
     """
-    from recleak.models.gibbs import choose_policy
+    from recleak.models.enumeration import enumerate_labels
+    from recleak.models.gibbs import choose_policy, sample_marginals
 
     settings = settings or PosteriorSettings()
     _check_size(len(rows), settings)
@@ -94,21 +74,27 @@ def infer_labels(
     events = Events.of(*parts, by_popularity=False, max_kinds=_MAX_KINDS, seed=seed)
     labels = Labels.known_first(np.zeros(0, bool) if known is None else known.liked, len(rows))
     blocks = [block for block in events.blocks() if labels.hidden[block.row].any()]
-    fitting = generator(seed, "fitting blocks").permutation(len(blocks))[:_FITTING_BLOCKS]
     policy = choose_policy(
-        [blocks[index] for index in fitting],
+        blocks,
         labels,
         neighbours=settings.neighbours,
         exploration=settings.exploration,
         seed=seed,
     )
-    solved = parallel_map(
-        partial(_solve, labels, policy, settings, seed), blocks, label="Inferring hidden labels"
-    )
-    like_probability = np.empty(len(rows))
-    for block, (marginals, _) in zip(blocks, solved, strict=True):
-        like_probability[_hidden_rows(block, labels)] = marginals
-    return Posterior(like_probability, policy, tuple(j for _, joints in solved for j in joints))
+    # `rows` follow the known rows in the numbering of events.
+    first, label = len(events) - len(rows), "Inferring hidden labels"
+    if settings.method == "gibbs":
+        sample = partial(
+            sample_marginals, labels=labels, policy=policy, sweeps=settings.sweeps, seed=seed
+        )
+        found = parallel_map(sample, blocks, label=label)
+        hidden = np.concatenate([labels.hidden_rows(block) for block in blocks])
+        return Posterior(np.concatenate(found)[np.argsort(hidden)], policy)
+    size = settings.cluster_size if settings.method == "clusters" else None
+    solve = partial(enumerate_labels, labels=labels, policy=policy, cluster_size=size, seed=seed)
+    tables = parallel_map(solve, blocks, label=label)
+    joints = JointTables.of([(group - first, table) for part in tables for group, table in part])
+    return Posterior(joints.like_probability, policy, joints)
 
 
 def _check_size(rows: int, settings: PosteriorSettings) -> None:
@@ -119,31 +105,3 @@ def _check_size(rows: int, settings: PosteriorSettings) -> None:
             f"Exact inference tries every labelling, so it takes at most {MAX_EXACT_ROWS} rows, "
             f"not {rows:,}. Use the gibbs method."
         )
-
-
-def _solve(
-    labels: Labels, policy: Policy, settings: PosteriorSettings, seed: int, block: Events
-) -> tuple[Floats, list[Joint]]:
-    """The chance of a like for each hidden event of a block, and the joint tables if any."""
-    from recleak.models.enumeration import draw_clusters, joint_posterior
-    from recleak.models.gibbs import sample_marginals
-
-    rng = generator(seed, "block", int(block.row[0]))
-    if settings.method == "gibbs":
-        return sample_marginals(block, labels, policy, sweeps=settings.sweeps, rng=rng), []
-    groups = [block]
-    if settings.method == "clusters":
-        clusters = draw_clusters(block, policy.neighbours, settings.cluster_size, rng)
-        groups = [block.take(cluster) for cluster in clusters]
-    joints = [
-        Joint(_hidden_rows(group, labels), joint_posterior(group, labels, policy))
-        for group in groups
-        if labels.hidden[group.row].any()
-    ]
-    by_row = {r: p for j in joints for r, p in zip(j.rows, j.like_probability, strict=True)}
-    return np.array([by_row[row] for row in _hidden_rows(block, labels)]), joints
-
-
-def _hidden_rows(events: Events, labels: Labels) -> Ints:
-    """Where a log's hidden events stand in `rows`, which follow the known ones."""
-    return np.asarray(events.row[labels.hidden[events.row]] - labels.hidden.argmax())
