@@ -40,16 +40,16 @@ class Graph(NamedTuple):
 def factor_graph(events: Events, nearest: Ints, liked: Bools, hidden: Bools) -> Graph:
     """Link each hidden label to its polls, starting from the labelling `liked`."""
     offer = events.on_offer()
-    count, kinds, k = nearest.shape
+    count, kinds = offer.shape
     margin = np.zeros(offer.size, dtype=np.int8)
     first_vote, liked_weight = np.zeros(count + 2, dtype=np.int64), np.zeros(count)
-    room = np.empty(nearest.size, dtype=np.uint32)
-    _count_votes(nearest, liked, hidden, offer, margin, liked_weight, first_vote, room)
+    votes = np.empty(nearest.size, dtype=np.uint32)
+    _count_votes(nearest, liked, hidden, offer, margin, liked_weight, first_vote, votes)
     return Graph(
         liked=liked.copy(),
         hidden=np.flatnonzero(hidden),
         first_vote=first_vote,
-        votes=room,
+        votes=votes,
         margin=margin,
         offer=offer.ravel(),
         shown=np.arange(count) * kinds + events.kind,

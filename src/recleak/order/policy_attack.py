@@ -27,7 +27,7 @@ _STRONGEST_EVIDENCE = 4.0
 
 @dataclass(frozen=True)
 class PolicyAttack:
-    """Arrays run over the attacked test rows; a first axis runs over the true order and shuffles."""
+    """Arrays run over the attacked test rows. Of two axes, the first is: true order, shuffles."""
 
     rows: Ints
     block: Ints
