@@ -51,6 +51,8 @@ def _read_parts(
     layout: Layout, test: object, choices: Choices
 ) -> tuple[Ratings | Split, list[object]]:
     """The labelled rows, and the parts of the layout that they came from."""
+    if isinstance(layout.ratings, Split):
+        return layout.ratings, []
     has_split = layout.train is not None and (test is not None or layout.test is not None)
     first = layout.train if has_split or layout.ratings is None else layout.ratings
     train = _read(first, choices)

@@ -79,7 +79,7 @@ def _as_numbers(column: Column) -> pl.Series | None:
     """Numbers, where nine in ten of the known cells are. The rest count as unknown."""
     numbers = parse_numbers(column, counts=True)
     numbers = numbers.set(~numbers.is_finite().fill_null(False), None)
-    known = (~is_unknown(column)).sum()
+    known = int((~is_unknown(column)).sum())
     return numbers if numbers.count() >= 0.9 * known > 0 else None
 
 

@@ -49,8 +49,12 @@ def parse_numbers(column: Column, *, counts: bool = False) -> pl.Series:
     """Floats, null where a cell is no number."""
     values = column.values
     if values.dtype.is_integer() or values.dtype == pl.Float64:
-        return values.cast(pl.Float64)
-    numbers = column.text.cast(pl.Float64, strict=False)
+        return values.rechunk().cast(pl.Float64)
+    if isinstance(values.dtype, pl.Enum):
+        distinct = values.dtype.categories.cast(pl.Float64, strict=False)
+        numbers = distinct.gather(values.rechunk().to_physical())
+    else:
+        numbers = column.text.cast(pl.Float64, strict=False)
     if numbers.null_count() == values.null_count():
         return numbers
     return with_decimal_points(column, counts=counts).cast(pl.Float64, strict=False)

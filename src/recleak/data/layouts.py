@@ -12,7 +12,7 @@ from recleak.data.writing import SIMULATED_MARK
 
 _ENDING = r"(\.(csv|tsv|txt|dat|data|jsonl?|ndjson|parquet|pq|xlsx))?(\.(gz|bz2|xz))?"
 _STEMS = {
-    "ratings": r"u\.data|(.*[-_])?ratings?|interactions|reviews|.*(?<!\.train)(?<!\.valid)(?<!\.test)\.inter",
+    "ratings": r"u\.data|(.*[-_])?ratings?|interactions|reviews|[^.]*\.inter",
     "train": r"train(ing)?|.*\.train\.inter",
     "test": r"test|.*\.test\.inter",
     "users": r"(bx-)?users?|.*\.user",

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypedDict
 
 import polars as pl
 
@@ -21,7 +21,9 @@ from recleak.data.splits import Split, make_split, whole
 
 __all__ = [
     "Columns",
+    "LoadOptions",
     "Source",
+    "SplitOptions",
     "TableSource",
     "load",
     "load_item_numbers",
@@ -38,6 +40,23 @@ class PandasFrame(Protocol):
 
 TableSource: TypeAlias = str | Path | pl.DataFrame | pl.LazyFrame | PandasFrame
 Source: TypeAlias = TableSource | Ratings
+
+
+class LoadOptions(TypedDict, total=False):
+    """The options of `load`, for functions that pass them on."""
+
+    users: TableSource | None
+    items: TableSource | None
+    columns: Columns
+    like_above: float | None
+
+
+class SplitOptions(LoadOptions, total=False):
+    """The options of `load_split`, but for the seed."""
+
+    test: Source | None
+    split: str
+    test_share: float
 
 
 def load(
@@ -75,7 +94,7 @@ def load(
 
 
 def load_split(
-    source: Source,
+    source: Source | Split,
     *,
     test: Source | None = None,
     split: str = "random",
@@ -88,12 +107,14 @@ def load_split(
 ) -> Split:
     """Read a training part and a test part, or read one table and cut it as `split` says.
 
-    A folder's own train and test files count as given, unless a split by time is asked for.
-    The other options are those of `load`, and apply to both parts.
+    A `Split`, or a folder's own train and test files, stay as they are unless a split by time is
+    asked for. The other options are those of `load`, and apply to both parts.
     """
     keeps_given = split in ("random", "given")
     if test is not None and not keeps_given:
         raise InputError(f"Give --test or --split {split}, not both.")
+    if test is not None and isinstance(source, Split):
+        raise InputError("A split has its test part already: give no other.")
     layout = find_layout(source)
     data = assemble(
         layout, test=test, users=users, items=items, columns=columns, like_above=like_above

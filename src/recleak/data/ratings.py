@@ -131,7 +131,9 @@ class Ratings:
     @property
     def pairs(self) -> Ints:
         """One number for each row's user and item together."""
-        return self.user.astype(np.int64) * self.n_items + self.item
+        pairs: Ints = np.multiply(self.user, self.n_items, dtype=np.int64)
+        pairs += self.item
+        return pairs
 
     def take(self, rows: Ints | Bools) -> Self:
         """These rows, in this order, with the same codes and attribute tables."""
@@ -180,18 +182,12 @@ def rows_at(table: pl.DataFrame | None, places: pl.Series) -> pl.DataFrame | Non
     return None if table is None else table.select(pl.all().gather(places))
 
 
-def as_whole_numbers(text: pl.Series) -> pl.Series:
-    """Integers if they would print as this very text (no 007, no +7), or else the text."""
-    if text.head(100).cast(pl.UInt32, strict=False).has_nulls():
-        return text
-    numbers = text.cast(pl.UInt32, strict=False)
-    return text if numbers.has_nulls() or not ((text >= "1") | (text == "0")).all() else numbers
-
-
 def encode_ids(ids: pl.Series) -> tuple[Ints, pl.Series]:
     """Each row's code, and the distinct ids as text in catalogue order."""
-    if ids.dtype.is_integer() and len(ids) and ids.is_between(0, 4 * len(ids)).all():
-        return _encode_small_numbers(ids.to_numpy())
+    if ids.dtype.is_integer() and len(ids) and ids.dtype not in (pl.Int128, pl.UInt128):
+        numbers = ids.to_numpy()
+        if numbers.min() >= 0 and numbers.max() <= 4 * len(numbers):
+            return _encode_small_numbers(numbers)
     text = ids.cast(pl.String).rename("id")
     distinct = text.unique().sort()
     value = distinct.cast(pl.Int128, strict=False)

@@ -8,7 +8,7 @@ import polars as pl
 from recleak.core.arrays import Floats, Ints
 from recleak.data import names
 from recleak.data.cells import read_ids, read_numbers, refuse_if_cut_off
-from recleak.data.ratings import Ratings, Reading
+from recleak.data.ratings import Ratings, Reading, middle_of_scale
 from recleak.data.roles import Choices, assign_roles
 from recleak.data.sheet import Column, Sheet
 from recleak.data.times import read_times
@@ -25,12 +25,8 @@ def read_rows(sheet: Sheet, choices: Choices) -> Ratings:
         time, how = _read_time(parts, choices.date_order)
         used["time"] = f"{' and '.join(part.name for part in parts)} ({how})"
         read.update(part.place for part in parts)
-    ratings = Ratings.from_columns(
-        user=read_ids(roles["user"]),
-        item=read_ids(roles["item"]),
-        rating=_read_rating(roles["rating"]) if "rating" in roles else None,
-        time=time,
-    )
+    ratings = Ratings.from_columns(user=read_ids(roles["user"]), item=read_ids(roles["item"]))
+    rating = _read_rating(roles["rating"]) if "rating" in roles else None
     unread = [
         f"{sheet.name}: {column.name}" for column in sheet.columns if column.place not in read
     ]
@@ -47,7 +43,14 @@ def read_rows(sheet: Sheet, choices: Choices) -> Ratings:
         files=sheet.files,
     )
     row_id = read_ids(roles["row"]).cast(pl.String).rename("id") if "row" in roles else None
-    return replace(ratings, row_id=row_id, reading=reading)
+    return replace(
+        ratings,
+        rating=rating,
+        time=time,
+        row_id=row_id,
+        like_above=middle_of_scale(rating),
+        reading=reading,
+    )
 
 
 def _read_rating(column: Column) -> Floats:

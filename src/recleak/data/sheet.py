@@ -16,7 +16,7 @@ _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 3, 8, 40
 class Sheet:
     """Cells are text, trimmed, and null where empty, unless the source gave them a type.
 
-    A text column of plain whole numbers may be held as integers, which print as the same text.
+    A column of text may be held as integers or as an Enum, which give back the same text.
     """
 
     name: str

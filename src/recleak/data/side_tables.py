@@ -78,7 +78,7 @@ def match_rows(key: Column, ids: pl.Series, role: str) -> pl.Series:
         is_new = key.sheet.cells.select(pl.struct(pl.all()).is_first_distinct()).to_series()
         key.refuse(is_new & ~is_first, f"has an earlier row with other values. Keep one a {role}.")
     rows = is_first.arg_true().gather(places_in(keys.filter(is_first), ids))
-    if rows.count() < _LEAST_MATCH * min(len(ids), is_first.sum()):
+    if rows.count() < _LEAST_MATCH * min(len(ids), int(is_first.sum())):
         raise InputError(
             f"Only {rows.count():,} of the {len(ids):,} {role}s in the ratings are in "
             f"{key.sheet.name}, whose ids look like {keys[0][:40]!r}; theirs look like "

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias, TypeVar
 import numpy as np
 import polars as pl
 
-from recleak.core.arrays import Bools, Ints
+from recleak.core.arrays import Bools, Ints, Numbers
 from recleak.core.errors import InputError
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings, encode_ids, middle_of_scale
@@ -120,7 +120,7 @@ def whole(split: Split) -> Ratings:
     train, test = split.train, split.test
     offset = int(train.position.max()) + 1 if split.kind == "given" else 0
 
-    def both(name: str) -> Ints | None:
+    def both(name: str) -> Numbers | None:
         parts = [getattr(train, name), getattr(test, name)]
         return None if any(part is None for part in parts) else np.concatenate(parts)
 
@@ -172,4 +172,6 @@ def sample_users(data: Rows, max_rows: int, *, seed: int) -> Rows:
     kept = np.zeros(len(counts), dtype=bool)
     kept[drawn[: max(1, int(fitting))]] = True
     parts = [part.take(kept[part.user]) for part in parts]
-    return replace(data, train=parts[0], test=parts[1]) if isinstance(data, Split) else parts[0]
+    if isinstance(data, Ratings):
+        return parts[0]
+    return replace(data, train=parts[0], test=parts[1])

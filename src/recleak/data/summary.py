@@ -121,6 +121,8 @@ def _count_present(codes: Ints, size: int) -> int:
 
 
 def _count_repeats(pairs: Ints) -> int:
+    if np.all(pairs[1:] > pairs[:-1]):
+        return 0
     return len(pairs) - pl.Series(pairs).n_unique()
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
+import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Ints
@@ -79,11 +80,11 @@ def _read_numbers(column: Column) -> tuple[Ints, str]:
     unit = next(unit for unit, scale in _UNITS.items() if (largest + 1) * scale <= _LARGEST)
     if unit != "seconds" and 100 * low < high:
         _refuse_mixed_units(column, numbers, high)
-    if numbers.dtype.is_integer():
-        numbers = numbers.cast(pl.Int64)
     how = (
         f"{unit} since 1970" if largest >= _FIRST_EPOCH_SECOND else "seconds from an unknown start"
     )
+    if numbers.dtype.is_integer():
+        return np.multiply(numbers.to_numpy(), _UNITS[unit], dtype=np.int64, casting="unsafe"), how
     return (numbers * _UNITS[unit]).cast(pl.Int64).to_numpy(), how
 
 

@@ -17,7 +17,7 @@ from recleak.data.forms.json_lines import read_json_lines, read_json_list
 from recleak.data.forms.workbook import read_workbook
 from recleak.data.sheet import Sheet, numbered
 
-BLOCK_CHARACTERS = 8 << 20
+BLOCK_CHARACTERS = 4 << 20
 
 
 def read_sheet(source: object) -> Sheet:

@@ -7,16 +7,14 @@ the line of a fault, and takes quotes that Polars refuses.
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 
 import polars as pl
 
 from recleak.core.errors import InputError
 from recleak.data import names
+from recleak.data.forms.blocks import parse_blocks, stack, tidy
 from recleak.data.forms.heading import HEAD_ROWS, Record, find_heading, is_value, usual_width
-from recleak.data.formulas import unescape
-from recleak.data.ratings import as_whole_numbers
 from recleak.data.sheet import Sheet, numbered, trimmed, without_empty_rows
 
 # Parsers take a separator of one character, so this control character stands in for "::".
@@ -34,13 +32,12 @@ _SEPARATORS = {
 def read_delimited(name: str, first: str, rest: Iterable[str]) -> Sheet:
     """Read a file from its blocks of whole lines."""
     separator = _find_separator(name, first)
-    head = _head(name, _with_one_character(first, separator), separator)
-    heading = find_heading(name, head)
+    first = _with_one_character(first, separator)
+    heading = find_heading(name, _head(name, first, separator))
     body = first.split("\n", heading.first_line - 1)[-1]
+    blocks = (_with_one_character(block, separator) for block in rest)
     parts, lines, line = [], [], heading.first_line
-    for block in chain([body], rest):
-        text = _with_one_character(block, separator)
-        cells = _read_regular(text, separator, heading.width)
+    for text, cells in parse_blocks(body, blocks, separator, heading.width):
         starts: Sequence[int]
         if cells is None:
             cells, starts = _read_irregular(name, text, separator, heading.width, line)
@@ -48,16 +45,16 @@ def read_delimited(name: str, first: str, rest: Iterable[str]) -> Sheet:
         else:
             starts = range(line, line + len(cells))
             line += len(cells)
-        cells, starts = without_empty_rows(_tidy(cells, text), starts)
+        cells, starts = without_empty_rows(cells, starts)
         parts.append(cells)
         lines.append(starts)
     return Sheet(
         name=name,
         form=f"text separated by {_SEPARATORS[separator]}",
-        cells=pl.concat(parts, how="vertical_relaxed"),
+        cells=stack(parts),
         header=heading.header,
         lines=lines,
-        ends_mid_line=not block.endswith("\n"),
+        ends_mid_line=not text.endswith("\n"),
         notes=heading.notes,
     )
 
@@ -102,30 +99,6 @@ def _is_commented(row: Sequence[str]) -> bool:
     return row[0] == "#" and names.count_known(row) > len(row) / 2
 
 
-def _read_regular(text: str, separator: str, width: int) -> pl.DataFrame | None:
-    """The cells, where each line is one row of `width` fields, quoted by the book."""
-    is_quoted = '"' in text
-    if is_quoted and ' "' in text:
-        return None
-    # An OSError comes of text that starts like compressed data.
-    with suppress(pl.exceptions.PolarsError, OSError):
-        cells = pl.read_csv(
-            text.encode(),
-            has_header=False,
-            separator=separator,
-            quote_char='"' if is_quoted else None,
-            schema=dict.fromkeys(numbered(width), pl.String),
-        )
-        if separator == " " and any(column.has_nulls() for column in cells):
-            return None
-        # Polars fills a short row with nulls, so they could hide one.
-        may_be_short = cells.to_series(-1).has_nulls()
-        if is_quoted:
-            return None if may_be_short or len(cells) != text.count("\n") else cells
-        return None if may_be_short and text.count(separator) != len(cells) * (width - 1) else cells
-    return None
-
-
 def _read_irregular(
     name: str, text: str, separator: str, width: int, first_line: int
 ) -> tuple[pl.DataFrame, list[int]]:
@@ -143,7 +116,8 @@ def _read_irregular(
         rows.append(cells[:width])
         starts.append(line)
     schema = dict.fromkeys(numbered(width), pl.String)
-    return pl.DataFrame(rows, schema=schema, orient="row").select(trimmed(pl.all())), starts
+    frame = pl.DataFrame(rows, schema=schema, orient="row")
+    return tidy(frame.select(trimmed(pl.all())), text), starts
 
 
 def _records(
@@ -168,10 +142,3 @@ def _records(
                     ) from None
         yield first_line + place, cells
         place += taken
-
-
-def _tidy(cells: pl.DataFrame, text: str) -> pl.DataFrame:
-    """Trim and unescape, where the text gives cause, and hold whole numbers compactly."""
-    if not text.isascii() or any(mark in text for mark in " \t\"'"):
-        cells = cells.select(unescape(trimmed(pl.all())) if "'" in text else trimmed(pl.all()))
-    return pl.DataFrame([as_whole_numbers(column) for column in cells])
