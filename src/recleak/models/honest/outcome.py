@@ -54,6 +54,16 @@ class Outcome:
         value = expit(score) if self.target == "like" else score * self.unit
         return np.asarray(np.clip(value, self.lowest, self.highest))
 
+    def score(self, prediction: Floats) -> Floats:
+        bounded = np.clip(prediction, self.lowest, self.highest)
+        return np.asarray(logit(bounded) if self.target == "like" else bounded / self.unit)
+
+    def loss(self, truth: Floats, score: Floats) -> float:
+        """Minus the log likelihood. Ratings are taken as Gaussian, with their own variance."""
+        if self.target == "rating":
+            return float(np.square(truth / self.unit - score).sum()) / 8
+        return float(np.sum(np.log1p(np.exp(-np.abs(score))) + score * ((score > 0) - truth)))
+
     def slope(self, prediction: Floats) -> Floats:
         """How fast the prediction moves with the score."""
         if self.target == "like":
@@ -67,7 +77,7 @@ class Outcome:
         """
         design = np.column_stack([np.ones(len(columns)), columns])
         prior = np.zeros(design.shape[1])
-        prior[:2] = logit(self.mean) if self.target == "like" else self.mean / self.unit, 2.0
+        prior[:2] = self.score(np.array(self.mean)), 2.0
         weights, penalty = prior.copy(), _PRIOR_ROWS * self.unit / 4
         for _ in range(_NEWTON_STEPS):
             fitted = self.prediction(design @ weights)

@@ -9,9 +9,12 @@ from scipy.sparse import csr_array
 from recleak.core.arrays import Floats
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
+from recleak.models.vectors import attribute_vectors
 
 _TASTES = 16
 _POWER_STEPS = 5
+_MOST_ATTRIBUTES = 48
+_LEAST_SPREAD = 0.15
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ def _profile(
     size = np.log1p(counts)
     direction = tastes / np.maximum(np.linalg.norm(tastes, axis=1, keepdims=True), 1e-9)
     columns = [size, size**2, partner_counts / np.maximum(counts, 1), direction]
+    if (described := attribute_vectors(attributes)) is not None:
+        columns.append(described[:, np.argsort(-described.std(0))[:_MOST_ATTRIBUTES]])
     table = np.column_stack(columns).astype(np.float32)
     present = table[counts > 0]
-    return np.asarray((table - present.mean(0)) / np.maximum(present.std(0), 0.05))
+    return np.asarray((table - present.mean(0)) / np.maximum(present.std(0), _LEAST_SPREAD))

@@ -1,0 +1,57 @@
+"""Scores test predictions against the hidden labels, and says how sure a gain is."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recleak.core.arrays import Floats
+from recleak.core.intervals import Estimate, paired_gain
+from recleak.core.metrics import Metric, score
+from recleak.data.splits import Split
+from recleak.models.honest.outcome import Outcome, target_values
+from recleak.order.leaderboard import Leaderboard
+from recleak.order.settings import DEFAULT_TOLERANCE, OrderSettings
+
+_FEWEST_USERS = 20
+_NOTICEABLE_EVIDENCE = 12.0
+"""The log likelihood that a leak must be worth, over all rows, to be found with confidence."""
+
+
+@dataclass(frozen=True)
+class Referee:
+    metric: Metric
+    tolerance: float
+    resolution: float
+    """The smallest gain that so many rows can be trusted to show."""
+    board: Leaderboard
+
+    @classmethod
+    def of(cls, split: Split, outcome: Outcome, settings: OrderSettings, *, seed: int) -> Self:
+        metric, test = settings.metric, split.test
+        scale = 2 * outcome.unit if metric == "rmse" else 1.0
+        balance = 4 * outcome.mean * (1 - outcome.mean) if metric == "auc" else 1.0
+        # Too few users cannot be resampled, so rows stand in for them.
+        users = test.user if len(np.unique(test.user)) >= _FEWEST_USERS else np.arange(len(test))
+        return cls(
+            metric=metric,
+            tolerance=settings.tolerance or DEFAULT_TOLERANCE * scale,
+            resolution=scale
+            * min(_NOTICEABLE_EVIDENCE / (balance * min(len(split.train), len(test))), 0.5),
+            board=Leaderboard(outcome, target_values(test, outcome.target), users, seed),
+        )
+
+    def score(self, scores: Floats) -> float:
+        return score(self.metric, self.board.truth, self.board.outcome.prediction(scores))
+
+    def gap(self, before: Floats, after: Floats) -> Estimate:
+        board = self.board
+        predictions = map(board.outcome.prediction, (before, after))
+        return paired_gain(
+            self.metric, board.truth, *predictions, users=board.users, seed=board.seed
+        )
+
+    def gain(self, before: Floats, after: Floats) -> Estimate:
+        """An attack's gap. One that learnt nothing has no spread, yet rules out only so much."""
+        gap = self.gap(before, after)
+        return Estimate(value=gap.value, low=gap.low, high=max(gap.high, self.resolution))
