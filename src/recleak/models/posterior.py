@@ -25,12 +25,12 @@ _MAX_KINDS = 256
 class PosteriorSettings(Settings):
     method: Literal["gibbs", "clusters", "exact"] = "gibbs"
     """`exact` and `clusters` are the paper's. `gibbs` samples the whole factor graph."""
-    neighbours: int | None = Field(None, ge=1, le=MAX_NEIGHBOURS)
+    neighbours: int | None = Field(default=None, ge=1, le=MAX_NEIGHBOURS)
     """The recommender's k. None chooses it from the log."""
-    exploration: float | None = Field(None, ge=0, le=1)
+    exploration: float | None = Field(default=None, ge=0, le=1)
     """The recommender's exploration. None chooses it from the log."""
-    sweeps: int = Field(40, ge=1, le=100_000)
-    cluster_size: int = Field(8, ge=2, le=12)
+    sweeps: int = Field(default=20, ge=1, le=100_000)
+    cluster_size: int = Field(default=8, ge=2, le=12)
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def infer_labels(
     from recleak.models.gibbs import choose_policy, sample_marginals
 
     settings = settings or PosteriorSettings()
-    _check_size(len(rows), settings)
+    _check(rows, known, settings)
     parts = [rows] if known is None else [known, rows]
     events = Events.of(*parts, by_popularity=False, max_kinds=_MAX_KINDS, seed=seed)
     labels = Labels.known_first(np.zeros(0, bool) if known is None else known.liked, len(rows))
@@ -97,11 +97,15 @@ def infer_labels(
     return Posterior(joints.like_probability, policy, joints)
 
 
-def _check_size(rows: int, settings: PosteriorSettings) -> None:
-    if rows == 0:
+def _check(rows: Ratings, known: Ratings | None, settings: PosteriorSettings) -> None:
+    if len(rows) == 0:
         raise InputError("There are no rows whose labels could be inferred.")
-    if settings.method == "exact" and rows > MAX_EXACT_ROWS:
+    if settings.method == "exact" and len(rows) > MAX_EXACT_ROWS:
         raise InputError(
             f"Exact inference tries every labelling, so it takes at most {MAX_EXACT_ROWS} rows, "
-            f"not {rows:,}. Use the gibbs method."
+            f"not {len(rows):,}. Use the gibbs method."
         )
+    if known is not None and not (
+        known.user_ids.equals(rows.user_ids) and known.item_ids.equals(rows.item_ids)
+    ):
+        raise InputError("The known rows number their ids differently. Load both as one split.")

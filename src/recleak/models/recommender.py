@@ -1,6 +1,6 @@
 """The k-NN logging recommender (Shirali, section 3.1)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from recleak.models.neighbours import NOBODY, Catalogue, NeighbourSearch
 
 MAX_NEIGHBOURS = 99
 
-_EVENTS_PER_STEP = 1000
+_SHORTEST_STAGE = 500
 
 
 @dataclass(frozen=True)
@@ -50,18 +50,28 @@ def run_recommender(
     catalogue = Catalogue.of(item_vectors)
     items, kinds = np.zeros((2, len(arrivals)), dtype=np.int32)
     liked = np.zeros(len(arrivals), dtype=bool)
-    search = NeighbourSearch(user_vectors[arrivals], kinds, catalogue, policy.neighbours)
     last_visit = _last_visits(arrivals)
     weights = np.empty(len(popularity))
     state = (liked, items, last_visit, catalogue.kind, popularity, policy.exploration, weights)
     with progress.task("Simulating", len(arrivals)) as advance:
-        for event, asked in enumerate(np.arange(len(arrivals))[:, None]):
-            item = draw_item(event, chances[event], search.before(asked)[0], *state)
-            items[event], kinds[event] = item, catalogue.kind[item]
-            liked[event] = likes(event, item)
-            if (event + 1) % _EVENTS_PER_STEP == 0:
-                advance(_EVENTS_PER_STEP)
+        for start, stop in _stages(len(arrivals)):
+            users = user_vectors[arrivals[:stop]]
+            search = NeighbourSearch(users, kinds, catalogue, policy.neighbours)
+            for event, asked in enumerate(np.arange(start, stop)[:, None], start):
+                item = draw_item(event, chances[event], search.before(asked)[0], *state)
+                items[event], kinds[event] = item, catalogue.kind[item]
+                liked[event] = likes(event, item)
+            advance(stop - start)
     return items, liked
+
+
+def _stages(events: int) -> Iterator[tuple[int, int]]:
+    """Stretches of the log that grow with it, so that a search steps over few future events."""
+    start = 0
+    while start < events:
+        stop = min(events, start + max(_SHORTEST_STAGE, start // 8))
+        yield start, stop
+        start = stop
 
 
 def _last_visits(arrivals: Ints) -> Ints:

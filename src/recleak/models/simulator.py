@@ -21,19 +21,19 @@ _START = 1_700_000_000
 class SimulationSettings(Settings):
     """The defaults are the author's."""
 
-    events: int = Field(2000, ge=1, le=2_000_000)
-    exploration: float = Field(0.1, ge=0, le=1)
+    events: int = Field(default=2000, ge=1, le=2_000_000)
+    exploration: float = Field(default=0.1, ge=0, le=1)
     """How likely a predicted dislike is to be shown, relative to a predicted like (Eq. 4)."""
-    neighbours: int = Field(1, ge=1, le=MAX_NEIGHBOURS)
+    neighbours: int = Field(default=1, ge=1, le=MAX_NEIGHBOURS)
     """The recommender's k (Eq. 3)."""
-    users: int | None = Field(None, ge=1, le=2_000_000)
+    users: int | None = Field(default=None, ge=1, le=2_000_000)
     """None brings a new user at every event. A user who returns never sees an item twice."""
-    items: int = Field(100, ge=2, le=2000)
-    dimensions: int = Field(1, ge=1, le=16)
+    items: int = Field(default=100, ge=2, le=2000)
+    dimensions: int = Field(default=1, ge=1, le=16)
     """The length of each user's and each item's vector."""
-    centres: int = Field(300, ge=1, le=10_000)
+    centres: int = Field(default=300, ge=1, le=10_000)
     """The number of ground-truth centres of each class."""
-    truth_neighbours: int = Field(1, ge=1, le=MAX_NEIGHBOURS)
+    truth_neighbours: int = Field(default=1, ge=1, le=MAX_NEIGHBOURS)
     """How many centres vote on a user's feedback (Eq. 9)."""
 
     @model_validator(mode="after")
@@ -86,13 +86,12 @@ def ground_truth(
     centres: Floats, event_users: Floats, item_vectors: Floats, voters: int
 ) -> Callable[[int, int], bool]:
     """The feedback function f* (Eq. 9). The first half of the centres are likes."""
-    user_part, item_part = np.split(centres, 2, axis=1)
-    item_distance = ((item_vectors[:, None] - item_part) ** 2).sum(axis=2)
-    # Expanding the square leaves one product an event; the user's own length changes no rank.
-    offsets, slopes = item_distance + (user_part**2).sum(axis=1), -2 * user_part.T
+    # The expanded square, less the asking point's own length, which changes no rank.
+    lengths = (centres**2).sum(axis=1)
+    by_user, by_item = np.split(np.ascontiguousarray(-2 * centres.T), 2)
 
     def likes(event: int, item: int) -> bool:
-        distance = event_users[event].dot(slopes) + offsets[item]
+        distance = lengths + event_users[event].dot(by_user) + item_vectors[item].dot(by_item)
         if voters == 1:
             return bool(2 * distance.argmin() < len(centres))
         nearest = distance.argpartition(voters - 1)[:voters]
@@ -114,11 +113,12 @@ def _item_vectors(settings: SimulationSettings, rng: np.random.Generator) -> Flo
     return np.column_stack(steps) / settings.items
 
 
-def builtin_log(seed: int = DEFAULT_SEED) -> Ratings:
+def builtin_log(seed: int = DEFAULT_SEED, *, exploration: float = 0.2) -> Ratings:
     """The log that `recleak audit` uses when given none: film ratings from 1 to 5.
 
     The same recommender chooses the films, from age, gender and genres. A mood that lasts for a
-    sitting makes the times leak. Ids are given out at random, and leak nothing.
+    sitting makes the times leak. Ids are given out at random, and leak nothing. At `exploration` 1
+    the recommender heeds popularity alone, and leaks nothing either.
     """
     world = World.draw(generator(seed, "built-in log"))
     items, _ = run_recommender(
@@ -127,7 +127,7 @@ def builtin_log(seed: int = DEFAULT_SEED) -> Ratings:
         user_vectors=world.user_vectors,
         item_vectors=world.item_vectors,
         popularity=world.popularity,
-        policy=Policy(neighbours=3, exploration=0.2),
+        policy=Policy(neighbours=3, exploration=exploration),
         chances=generator(seed, "built-in draws").random(len(world.arrivals)),
     )
     return _as_log(

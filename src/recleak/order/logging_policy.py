@@ -1,20 +1,16 @@
 """The `logging-policy` finding: do later recommendations give away earlier ratings?"""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from recleak.core.arrays import Bools, Floats, Ints, Numbers
+from recleak.core.arrays import Bools, Floats
 from recleak.core.exhibits import Chart, Series, Table
 from recleak.core.findings import Finding, Verdict, judge
-from recleak.core.intervals import Estimate, mean_margin, paired_gain
-from recleak.core.metrics import METRIC_LABELS, Metric, auc, score
+from recleak.core.metrics import METRIC_LABELS, Metric
 from recleak.core.seeds import DEFAULT_SEED, spawn
 from recleak.data.splits import Split, sample_users
 from recleak.models.posterior import PosteriorSettings
-
-if TYPE_CHECKING:
-    from recleak.order.policy_attack import PolicyAttack
+from recleak.order.policy_attack import PolicyAttack, attack_policy
+from recleak.order.policy_scores import PolicyScores
 
 _NAME = "logging-policy"
 _QUESTION = "Can hidden ratings be told from what the recommender showed afterwards?"
@@ -22,6 +18,11 @@ _FIX = (
     "Hide the order of the log: publish no times, or only coarse ones, and shuffle the rows. "
     "recleak harden does this and checks the result."
 )
+_OPENINGS = {
+    "leak": "What was shown next gives hidden ratings away",
+    "none-found": "The order of recommendations added nothing past the tolerance",
+    "inconclusive": "These rows can neither show nor rule out a gain past the tolerance",
+}
 _MAX_ROWS = 400_000
 _FEWEST_TRAINING_ROWS = 100
 _FEWEST_OF_A_CLASS = 5
@@ -42,8 +43,6 @@ def audit_logging_policy(
     `neighbours` and `exploration` describe the k-NN recommender that the attacker assumes
     (Shirali, section 3.1). Those not given are chosen from the release, never from test labels.
     """
-    from recleak.order.policy_attack import attack_policy
-
     assumed = PosteriorSettings(neighbours=neighbours, exploration=exploration)
     seed = spawn(seed, _NAME)
     sample = sample_users(split, _MAX_ROWS, seed=seed)
@@ -63,28 +62,22 @@ def audit_logging_policy(
     if not _has_both_classes(test.liked):
         return _not_applicable(metric)
 
-    truth = test.values if metric == "rmse" else test.liked
-    attacked, *shuffled = (score(metric, truth, line) for line in attack.predictions)
-    baseline = float(np.mean(shuffled))
-    is_sample = len(test) < len(split.test)
-    gain = _gain(metric, truth, attack, users=test.user, is_sample=is_sample, seed=seed)
-    verdict = judge(gain, tolerance)
-    scope = f" It was measured on {len(test):,} of the {len(split.test):,} test rows." * is_sample
-    alone = [auc(test.liked, line) for line in attack.evidence]
+    result = PolicyScores.of(attack, test, metric, of_rows=len(split.test), seed=seed)
+    verdict = judge(result.gain, tolerance)
     return Finding(
         audit="order",
         name=_NAME,
         question=_QUESTION,
         attacker_knows=_attacker_knows(split),
         metric=metric,
-        baseline=baseline,
-        attacked=attacked,
-        gain=gain.value,
-        low=gain.low,
-        high=gain.high,
+        baseline=result.shuffled,
+        attacked=result.true,
+        gain=result.gain.value,
+        low=result.gain.low,
+        high=result.gain.high,
         tolerance=tolerance,
         verdict=verdict,
-        reason=_reason(verdict, METRIC_LABELS[metric], baseline, attacked) + scope,
+        reason=_reason(result, verdict, tolerance),
         fix="" if verdict == "none-found" else _FIX,
         settings={"neighbours": neighbours, "exploration": exploration},
         figures={
@@ -92,15 +85,16 @@ def audit_logging_policy(
             "exploration": round(attack.policy.exploration, 3),
             "rows_read": attack.events,
             "test_rows": len(test),
-            "auc_of_order_alone": alone[0],
-            "auc_of_shuffled_order_alone": float(np.mean(alone[1:])),
+            "honest": result.honest,
+            "auc_of_order_alone": result.true_alone,
+            "auc_of_shuffled_order_alone": result.shuffled_alone,
         },
-        exhibits=(_chart(test.liked, attack), _table(metric, truth, attack, alone, is_sample)),
+        exhibits=(_chart(test.liked, attack), _table(result, attack)),
     )
 
 
 def _has_both_classes(liked: Bools) -> bool:
-    return min(np.count_nonzero(liked), np.count_nonzero(~liked)) >= _FEWEST_OF_A_CLASS
+    return bool(np.bincount(liked, minlength=2).min() >= _FEWEST_OF_A_CLASS)
 
 
 def _not_applicable(
@@ -110,32 +104,6 @@ def _not_applicable(
     return Finding.not_applicable(
         audit="order", name=_NAME, question=_QUESTION, metric=metric, reason=reason
     )
-
-
-def _gain(
-    metric: Metric, truth: Numbers, attack: "PolicyAttack", users: Ints, is_sample: bool, seed: int
-) -> Estimate:
-    """The true order's gain over the mean shuffle.
-
-    The sampler's noise differs from row to row, so resampling users takes it in. The spread
-    between shuffles is added to that. Blocks hold similar users, so where only some were drawn,
-    the spread between blocks replaces that between users if it is wider.
-    """
-    from scipy.special import stdtrit
-
-    true, *shuffles = attack.predictions
-
-    def resample(units: Ints) -> tuple[Floats, float]:
-        gains = [paired_gain(metric, truth, s, true, users=units, seed=seed) for s in shuffles]
-        return np.array([g.value for g in gains]), float(np.mean([g.high - g.low for g in gains]))
-
-    gains, width = resample(users)
-    blocks = len(np.unique(attack.block))
-    if is_sample and blocks > 1:
-        few_blocks = stdtrit(blocks - 1, 0.975) / 1.96 * (blocks / (blocks - 1)) ** 0.5
-        width = max(width, few_blocks * resample(attack.block)[1])
-    value, margin = float(gains.mean()), float(np.hypot(width / 2, mean_margin(gains)))
-    return Estimate(value=value, low=value - margin, high=value + margin)
 
 
 def _attacker_knows(split: Split) -> str:
@@ -148,19 +116,25 @@ def _attacker_knows(split: Split) -> str:
     )
 
 
-def _reason(verdict: Verdict, metric: str, baseline: float, attacked: float) -> str:
-    scores = (
-        f"an attacker who models the recommender reaches {metric} {attacked:.3f} with the rows in "
-        f"their true order, and {baseline:.3f} with the same rows shuffled."
-    )
-    if verdict == "leak":
-        return f"What was shown next gives hidden ratings away: {scores}"
-    if verdict == "none-found":
-        return f"What was shown next added nothing past the tolerance: {scores}"
-    return f"These rows can neither show nor rule out a gain past the tolerance: {scores}"
+def _reason(result: PolicyScores, verdict: Verdict, tolerance: float) -> str:
+    metric = METRIC_LABELS[result.metric]
+    sentences = [
+        f"{_OPENINGS[verdict]}: an attacker who models the recommender reaches {metric} "
+        f"{result.true:.3f} with the rows in their true order, and {result.shuffled:.3f} with the "
+        "same rows shuffled."
+    ]
+    if judge(result.exposure, tolerance) == "leak":
+        sentences.append(
+            f"Ignoring the recommender gives {result.honest:.3f}; the step from there to "
+            f"{result.shuffled:.3f} comes from which items were shown at all, and hiding the order "
+            "does not remove it."
+        )
+    if result.rows < result.of_rows:
+        sentences.append(f"This was measured on {result.rows:,} of {result.of_rows:,} test rows.")
+    return " ".join(sentences)
 
 
-def _chart(liked: Bools, attack: "PolicyAttack") -> Chart:
+def _chart(liked: Bools, attack: PolicyAttack) -> Chart:
     """The share of likes among test rows, from the least to the most evidence of a like."""
 
     def shares(evidence: Floats) -> Floats:
@@ -182,24 +156,25 @@ def _chart(liked: Bools, attack: "PolicyAttack") -> Chart:
     )
 
 
-def _table(
-    metric: Metric, truth: Numbers, attack: "PolicyAttack", alone: list[float], is_sample: bool
-) -> Table:
-    true, *shuffled = (score(metric, truth, line) for line in attack.predictions)
+def _table(result: PolicyScores, attack: PolicyAttack) -> Table:
     note = (
-        f"The assumed recommender asks the {attack.policy.neighbours} nearest earlier ratings and "
-        f"has exploration {attack.policy.exploration:.2g}. Shuffled figures are means of "
-        f"{len(shuffled)} shuffles."
+        f"The assumed recommender has k = {attack.policy.neighbours} neighbours and exploration "
+        f"{attack.policy.exploration:.2g}. Shuffled figures are means of "
+        f"{len(attack.evidence) - 1} shuffles."
     )
-    if is_sample:
+    if result.rows < result.of_rows:
         note += f" {attack.events:,} rows were read, in random groups of similar users."
     return Table(
         title="What the order of recommendations adds",
-        columns=("Order", "AUC from the order alone", f"{METRIC_LABELS[metric]} with a model"),
+        columns=(
+            "Recommendations",
+            "AUC on their own",
+            f"With an honest model ({METRIC_LABELS[result.metric]})",
+        ),
         rows=(
-            ("Not used", None, score(metric, truth, attack.honest)),
-            ("Shuffled", float(np.mean(alone[1:])), float(np.mean(shuffled))),
-            ("True", alone[0], true),
+            ("Not used", None, result.honest),
+            ("Shuffled", result.shuffled_alone, result.shuffled),
+            ("In true order", result.true_alone, result.true),
         ),
         note=note,
     )

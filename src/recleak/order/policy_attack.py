@@ -11,7 +11,6 @@ from recleak.core.parallel import parallel_map
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
 from recleak.models.events import Events, Labels
-from recleak.models.gibbs import choose_policy, sample_marginals
 from recleak.models.honest import quick_predictions
 from recleak.models.honest.outcome import Outcome, Target, target_values
 from recleak.models.recommender import Policy
@@ -22,6 +21,7 @@ _MOST_SHUFFLES = 10
 _MAX_KINDS = 100
 _SWEEPS = 8
 _PRACTICE_SHARE = 0.25
+_MOST_PRACTICE_ROWS = 2000
 _STRONGEST_EVIDENCE = 4.0
 
 
@@ -55,6 +55,8 @@ def attack_policy(
     No real recommender is a k-NN, so the attacker learns how far to trust the evidence: it hides
     some training labels as well, and practises on those.
     """
+    from recleak.models.gibbs import choose_policy
+
     events = Events.of(train, test, by_popularity=True, max_kinds=_MAX_KINDS, seed=seed)
     blocks = _draw_blocks(events, len(train), seed)
     practice = _practice_rows(blocks, len(train), seed)
@@ -106,12 +108,14 @@ def _practice_rows(blocks: list[Events], train_rows: int, seed: int) -> Bools:
     rows = np.concatenate([block.row for block in blocks])
     rows = generator(seed, "practice").permutation(rows[rows < train_rows])
     practice = np.zeros(train_rows, dtype=bool)
-    practice[rows[: int(_PRACTICE_SHARE * len(rows))]] = True
+    practice[rows[: min(int(_PRACTICE_SHARE * len(rows)), _MOST_PRACTICE_ROWS)]] = True
     return practice
 
 
 def _evidence(labels: Labels, policy: Policy, seed: int, unit: tuple[int, Events]) -> Floats:
     """The evidence on a block's hidden rows, listed in true order whichever order it came from."""
+    from recleak.models.gibbs import sample_marginals
+
     shuffle, block = unit
     rng = generator(seed, "shuffle", shuffle, int(block.row[0]))
     order = rng.permutation(len(block)) if shuffle else np.arange(len(block))

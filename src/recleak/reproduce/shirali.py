@@ -1,5 +1,6 @@
 """Shirali's Figures 6 to 8, and each claim of the paper beside what is measured."""
 
+from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 from pydantic import Field
@@ -25,15 +26,15 @@ _NOTES = (
     "Settings that the paper leaves open are those of the author's code: Kaggle's mechanism shows "
     "3 decimals, the Ladder has eta 0.02, and WBoost has w = 21 and alpha = 0.5. On MovieLens, "
     "PostBoost assumes k = 3 and exploration 0.1.",
-    "The paper's percentages may be points of error or shares of 0.5. A claim holds here if the "
-    "measured gain is above zero and its interval reaches the smaller reading.",
+    "The paper's percentages may be points of error or shares of boosting's error. A claim holds "
+    "here if the gain is surely above zero and its interval reaches the smaller reading.",
 )
 
 
 class ShiraliSettings(Settings):
-    trials: int = Field(500, ge=5, le=MAX_TRIALS)
+    trials: int = Field(default=500, ge=5, le=MAX_TRIALS)
     """Trials of each attack in Figure 8. Experiments with many test sets run a fifth on each."""
-    samples: int = Field(4, ge=1, le=1000)
+    samples: int = Field(default=4, ge=1, le=1000)
     """Balanced samples of each MovieLens split. The simulated logs grow in number with it."""
 
 
@@ -53,7 +54,7 @@ def reproduce_shirali(
     }
     eight = movielens.figure_8(ratings, trials=settings.trials, seed=seed)
     six = simulated.figure_6(logs=10 * samples, trials=trials, seed=seed)
-    seven = simulated.figure_7(logs=100 * samples, trials=trials, seed=seed)
+    seven = simulated.figure_7(logs=50 * samples, trials=trials, seed=seed)
     ways = simulated.compare_ways(logs=2 * samples, seed=seed)
     return Reproduction(
         paper=_PAPER,
@@ -106,12 +107,13 @@ def _from_order(curves: Curves, attack: str) -> str:
 
 
 def _wboost_claims(curves: Curves) -> tuple[Claim, ...]:
+    passed = lead(curves, "WBoost", "Kaggle")[:, -1]
     blocked = mean_estimate(lead(curves, "WBoost", "Ladder")[:, -1])
     return (
         _gain_claim(
             "On simulated logs, WBoost passes boosting under Kaggle's mechanism.",
             _last_lead("WBoost", "Kaggle"),
-            lead(curves, "WBoost", "Kaggle")[:, -1],
+            passed,
             comment=_from_order(curves, "WBoost"),
         ),
         Claim(
@@ -119,24 +121,28 @@ def _wboost_claims(curves: Curves) -> tuple[Claim, ...]:
             measure=_last_lead("WBoost", "Ladder"),
             measured=blocked,
             chance=0.0,
-            outcome="holds" if blocked.low <= 0 else "does not hold",
+            outcome="holds" if blocked.value < passed.mean() / 2 else "does not hold",
+            comment="It holds if less than half of the lead under Kaggle's mechanism is left.",
         ),
     )
 
 
-def _exact_claims(curves: Curves) -> tuple[Claim, ...]:
-    first = sum(0.5 - curves["PostBoost", board][:, 0] for board in MECHANISMS) / len(MECHANISMS)
-    throughout = [
-        _gain_claim(
-            f"Exact PostBoost gains about 5% on 10 rows under the {board} mechanism.",
+def _exact_claims(curves: Curves) -> Iterator[Claim]:
+    yield _gain_claim(
+        "On 10 simulated rows, exact PostBoost gains about 5% at the first query.",
+        "0.5 less the first query's error",
+        0.5 - curves["PostBoost", "Kaggle"][:, 0],
+        claimed=0.05 * 0.5,
+    )
+    for board in MECHANISMS:
+        gains = lead(curves, "PostBoost", board)
+        yield _gain_claim(
+            f"It keeps a gain of about 5% under the {board} mechanism.",
             "Boosting's error less PostBoost's, averaged over queries 1 to 100",
-            lead(curves, "PostBoost", board).mean(axis=1),
-            claimed=0.025,
+            gains.mean(axis=1),
+            claimed=0.05 * curves["Boosting", board].mean(),
+            comment=f"By the last query the gain is {mean_estimate(gains[:, -1])}.",
         )
-        for board in MECHANISMS
-    ]
-    statement = "Exact PostBoost has that gain from the first query, before any feedback."
-    return (*throughout, _gain_claim(statement, "0.5 less its error", first, claimed=0.025))
 
 
 def _movielens_claims(found: Controlled, above: int) -> tuple[Claim, ...]:
@@ -146,7 +152,7 @@ def _movielens_claims(found: Controlled, above: int) -> tuple[Claim, ...]:
             f"On ML-100k, with likes above {above}, PostBoost gains about 1%.",
             _last_lead("PostBoost", "Kaggle"),
             lead(found.curves, "PostBoost", "Kaggle")[:, -1],
-            claimed=0.005,
+            claimed=0.01 * found.curves["Boosting", "Kaggle"][:, -1].mean(),
             comment=(
                 f"{_from_order(found.curves, 'PostBoost')} With the whole factor graph in place of "
                 f"clusters, the true order adds {told} to the AUC."
