@@ -38,15 +38,18 @@ def error_curves(
     array([0.5 , 0.47])
     """
     lines = np.broadcast_to(labels, (trials, labels.shape[-1]))
-    batches = [(batch.start, lines[batch]) for batch in trial_batches(trials, lines.shape[1])]
+    batches = [
+        (batch.start, lines[batch.start : batch.stop])
+        for batch in trial_batches(trials, lines.shape[1])
+    ]
     work = partial(_curves, attack, mechanism, Budget(queries), seed)
     return np.concatenate(parallel_map(work, batches, label=f"Trials of {attack.name}"))
 
 
-def trial_batches(trials: int, rows: int) -> list[slice]:
+def trial_batches(trials: int, rows: int, *, most: int = _BATCH_CELLS) -> list[range]:
     """Cut the trials into batches, in a way that doesn't depend on the number of workers."""
-    size = max(_BATCH_CELLS // rows, 1)
-    return [slice(start, min(start + size, trials)) for start in range(0, trials, size)]
+    size = max(min(_BATCH_CELLS // rows, most), 1)
+    return [range(start, min(start + size, trials)) for start in range(0, trials, size)]
 
 
 def fast_generator(seed: int, *path: str | int) -> np.random.Generator:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recleak.core.arrays import Bools, Floats
+from recleak.core.arrays import Bools, Floats, Ints
 from recleak.core.metrics import Metric
 from recleak.data.ratings import Ratings
 from recleak.probe.mechanisms import Disclosure
+
+LIKE_LEVELS = np.array([0.0, 1.0])
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,9 @@ class Budget:
     def opens_account(self, query: int) -> bool:
         """Whether this query, counted from 0, is its account's first."""
         return query % self.per_account == 0
+
+    def cut_to(self, queries: int) -> "Budget":
+        return Budget(queries, min(self.accounts, queries))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,3 +73,8 @@ class Guess:
 def flat_prior(rows: int, levels: Floats) -> Prior:
     """The belief of one who knows nothing of the labels, not even the share of likes."""
     return Prior(np.full(rows, levels.mean()), np.full(rows, levels.var()), trained=False)
+
+
+def time_order(rows: Ratings) -> Ints:
+    """Rows with equal times, or with none, keep their order."""
+    return np.arange(len(rows)) if rows.time is None else np.argsort(rows.time, kind="stable")

@@ -22,6 +22,11 @@ class Attack(ABC):
         return None
 
     @classmethod
+    def contends(cls, view: View) -> bool:
+        """Whether it could be the strongest here, and so is worth a place in `auto`'s race."""
+        return True
+
+    @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:
         """Do the work that all trials on these rows can share, whatever the mechanism or budget."""
         return cls()

@@ -16,6 +16,11 @@ from recleak.probe.view import Guess, View
 class VotingAttack(Attack):
     """Written for many trials at once. A run against a single board is a batch of one."""
 
+    @classmethod
+    def contends(cls, view: View) -> bool:
+        """A vote starts from chance, far behind an honest model."""
+        return not view.prior.trained
+
     @abstractmethod
     def queries(self, boards: BitBoards, rng: np.random.Generator) -> Iterator[tuple[Bits, Floats]]:
         """Spend the budget, giving each query with the errors that it was shown."""
@@ -63,4 +68,4 @@ class _OneBoard:
     def submit(self, bits: Bits) -> Floats:
         sides = self._sides
         self._board.edit(np.arange(self.rows), sides.predictions(unpack(bits)[0, : self.rows]))
-        return np.array([0.5 + (sides.linear(self._board.submit()) - sides.chance) / sides.slope])
+        return np.array([0.5 - sides.agreement(self._board.submit()) / self.rows])

@@ -1,0 +1,153 @@
+"""Digit packing, for the metrics that take real-valued predictions."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from recleak.core.arrays import Floats, Ints
+from recleak.core.metrics import PROBABILITY_FLOOR, row_losses
+from recleak.probe.attacks.exact import Deduction, ExactAttack
+from recleak.probe.boards import Board
+from recleak.probe.view import View
+
+_WORST_LOG_LOSS = -math.log(PROBABILITY_FLOOR)
+# Up to this stake a prediction near zero costs a dislike nothing, at any precision in use.
+_ONE_SIDED_STAKE = _WORST_LOG_LOSS - 10
+_NOISE_ALLOWANCE = 3.0
+
+
+@dataclass(frozen=True)
+class _Dial:
+    """A way to move one row's prediction so that the total loss falls by stake * label index.
+
+    The fall may be shifted by a constant, as long as one label then looks like a private row.
+    """
+
+    move: Callable[[Floats], tuple[Floats, Floats]]
+    """From stakes to the predictions before and after."""
+    labels: Floats
+    """The possible labels, evenly spaced, from that whose loss falls least."""
+    most: float
+    """The largest stake."""
+    blur: float
+    """The most that a change in the total loss can be misread by."""
+    start_known: bool = False
+    """Whether the loss before any move is the same for all labels, which saves a query."""
+
+    def stakes(self, rows: int, queries: int) -> Floats:
+        """The stakes of one query's rows: no more of them, and no larger, than need be."""
+        least, base = 2.02 * self.blur, len(self.labels)
+        if least > self.most:
+            return np.empty(0)
+        possible = 1 + int(math.log(self.most / least, base))
+        count = min(possible, -(-rows // max(queries, 1)))
+        room = self.most / (least * base ** (count - 1))
+        return least * room**0.5 * float(base) ** np.arange(count)
+
+
+class Digits(ExactAttack):
+    """Stake 1, 2, 4, ... on a few rows, and the score spells out their labels digit by digit.
+
+    It knows how many rows are public. Under log loss each query can only lower the score, so a
+    Ladder answers them all.
+    """
+
+    name = "digits"
+    summary = "several labels packed into the digits of each score"
+
+    @classmethod
+    def obstacle(cls, view: View) -> str | None:
+        if view.metric not in ("logloss", "rmse"):
+            return "it needs log loss or RMSE"
+        if view.disclosure.paired or (view.disclosure.margin and view.metric == "rmse"):
+            return "this Ladder would not answer every query"
+        dial = _dial(view)
+        if dial is None or not len(dial.stakes(1, 1)):
+            return "the scores are too coarse to show a single row"
+        return None
+
+    def deduce(self, view: View, board: Board, wanted: Ints) -> Deduction:
+        dial = _dial(view)
+        assert dial is not None
+        queries = board.left - (not dial.start_known)
+        stakes = dial.stakes(len(wanted), queries)
+        rows = wanted[: len(stakes) * queries]
+        before, after = dial.move(np.resize(stakes, len(rows)))
+        board.edit(wanted, view.prior.mean[wanted])
+        if dial.start_known:
+            board.edit(wanted, np.full(len(wanted), 0.5))
+        board.edit(rows, before)
+        first_label = np.full(len(rows), dial.labels[0])
+        least_fall = row_losses(view.metric, first_label, before)
+        least_fall -= row_losses(view.metric, first_label, after)
+
+        total = len(wanted) * math.log(2) if dial.start_known else _total(view, board.submit())
+        sound = not view.disclosure.noise and (
+            dial.start_known or 2 * _blur(view, total) <= dial.blur
+        )
+        index = np.empty(len(rows), dtype=np.int64)
+        for start in range(0, len(rows), len(stakes)):
+            part = slice(start, start + len(stakes))
+            board.edit(rows[part], after[part])
+            reading = _total(view, board.submit())
+            spelt = round((total - reading - least_fall[part].sum()) / stakes[0])
+            base, count = len(dial.labels), len(rows[part])
+            sound &= 0 <= spelt < base**count
+            spelt = min(max(spelt, 0), base**count - 1)
+            index[part] = [spelt // base**place % base for place in range(count)]
+            exact = total - least_fall[part].sum() - spelt * stakes[0]
+            total = exact if dial.start_known else reading
+        return Deduction(rows, dial.labels[index], sound)
+
+
+def _total(view: View, loss: float) -> float:
+    return view.public_rows * (loss**2 if view.metric == "rmse" else loss)
+
+
+def _blur(view: View, total: float) -> float:
+    """The most that one reading of a total loss near `total` can be off by."""
+    error = view.disclosure.grid / 2 + _NOISE_ALLOWANCE * view.disclosure.noise
+    stretch = 2 * (total / view.public_rows) ** 0.5 + error if view.metric == "rmse" else 1.0
+    return float(view.public_rows * error * stretch)
+
+
+def _dial(view: View) -> _Dial | None:
+    if view.metric == "rmse":
+        return _rating_dial(view)
+    rules = view.disclosure
+    if view.public_share == 1 and rules.margin is None and not rules.noise:
+        return _Dial(
+            lambda stake: (np.full(len(stake), 0.5), expit(-stake)),
+            labels=np.array([1.0, 0.0]),
+            most=_WORST_LOG_LOSS,
+            blur=_blur(view, 0),
+            start_known=True,
+        )
+    return _Dial(
+        lambda stake: (np.full(len(stake), PROBABILITY_FLOOR), PROBABILITY_FLOOR * np.exp(stake)),
+        labels=np.array([0.0, 1.0]),
+        most=_ONE_SIDED_STAKE,
+        blur=2 * _blur(view, 0) + 1e-4,
+    )
+
+
+def _rating_dial(view: View) -> _Dial | None:
+    """Move from just below a pivot to as far above it. Predictions stay on the rating scale."""
+    lowest, highest = view.levels[[0, -1]]
+    gap = float(np.diff(view.levels).min())
+    places = (view.levels - lowest) / gap
+    if places[-1] > 1000 or not np.allclose(places, places.round()):
+        return None
+    labels = np.linspace(lowest, highest, round(places[-1]) + 1)
+    pivot = (lowest + highest) / 2 if view.public_share == 1 else labels[len(labels) // 2]
+    reach = float(min(pivot - lowest, highest - pivot))
+    likely = float(np.mean(view.prior.variance + (view.prior.mean - pivot) ** 2))
+    return _Dial(
+        lambda stake: (pivot - stake / (4 * gap), pivot + stake / (4 * gap)),
+        labels=labels,
+        most=4 * gap * reach,
+        blur=2 * _blur(view, view.public_rows * (likely + reach**2)),
+    )

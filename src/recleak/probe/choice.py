@@ -1,0 +1,154 @@
+"""The least distorting mechanism that holds against the strongest attack."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from pydantic import JsonValue
+
+from recleak.core.exhibits import Exhibit
+from recleak.core.intervals import Estimate
+from recleak.core.settings import Frozen
+from recleak.data.checks import require_labels
+from recleak.data.splits import Split
+from recleak.probe import wording
+from recleak.probe.attacks import AUTO
+from recleak.probe.measure import Measurement, measure
+from recleak.probe.mechanisms import Mechanism, make_mechanism
+from recleak.probe.settings import ProbeSettings
+from recleak.probe.staging import make_attacker, tolerance_of, trials_of
+
+_ETAS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1)
+
+# Each from its mildest setting to its strictest. The parameter-free Ladder has no fixed step to
+# promise, and asks least of exactly the submissions that an attacker makes.
+_FAMILIES = (
+    [make_mechanism("rounded", decimals=decimals) for decimals in (5, 4, 3, 2)],
+    [make_mechanism("ladder", eta=eta) for eta in _ETAS],
+    [make_mechanism("ladder-noisy", eta=eta, noise=eta / 4) for eta in _ETAS[:-1]],
+    [make_mechanism("noisy", noise=noise) for noise in _ETAS[:-3]],
+)
+
+
+class Candidate(Frozen):
+    """A mechanism and how it fared. `make_mechanism(**candidate.mechanism)` builds it."""
+
+    mechanism: dict[str, JsonValue]
+    description: str
+    keeps_state: bool
+    step: float
+    attack: str
+    gain: Estimate
+    within_tolerance: bool
+    safe_queries: int
+    """A budget that it was seen to hold at: the stated one if `within_tolerance`. It may be 0."""
+
+
+class Choice(Frozen):
+    """Where no mechanism holds, `best` and `stateless` are the mildest of those that leak least."""
+
+    best: Candidate
+    stateless: Candidate
+    queries: int
+    tolerance: float
+    reason: str
+    exhibits: tuple[Exhibit, ...]
+
+
+def choose_mechanism(split: Split, settings: ProbeSettings, *, seed: int) -> Choice:
+    """Search the mechanisms at the settings' metric, budget, public share and tolerance.
+
+    A mechanism holds if the whole interval of the strongest attack's gain is below the tolerance.
+    Its distortion is its step. Any mechanism or attack that the settings name is ignored.
+    """
+    require_labels(split.test, min_rows=2)
+    search = _Search(split, settings.model_copy(update={"attack": AUTO}), seed)
+    for family in _FAMILIES:
+        search.explore(family)
+    tried = sorted(search.tried, key=search.step)
+    best = search.settle(tried)
+    stateless = best
+    if best.keeps_state:
+        stateless = search.settle([point for point in tried if not point.mechanism.keeps_state])
+    table = wording.mechanism_table(search.contest, tried)
+    return Choice(
+        best=best,
+        stateless=stateless,
+        queries=settings.budget.queries,
+        tolerance=search.tolerance,
+        reason=_reason(best, stateless, wording.submissions(settings.budget), search.tolerance),
+        exhibits=(wording.mechanism_chart(search.contest, tried, search.tolerance), table),
+    )
+
+
+class _Search:
+    def __init__(self, split: Split, settings: ProbeSettings, seed: int) -> None:
+        self._attacker, self._budget = make_attacker(split, settings, seed=seed), settings.budget
+        self.contest = self._attacker.contest
+        self._trials = trials_of(settings, self.contest)
+        self.tolerance = tolerance_of(settings, self.contest)
+        self.tried: list[Measurement] = []
+
+    def step(self, point: Measurement) -> float:
+        return point.mechanism.step(self.contest.public_rows)
+
+    def explore(self, family: Sequence[Mechanism]) -> None:
+        """Bisect for the family's mildest setting that holds, if it could beat what already does."""
+        rivals = [
+            self.step(point)
+            for point in self.tried
+            if self._holds(point) and point.mechanism.keeps_state <= family[0].keeps_state
+        ]
+        to_beat = min(rivals, default=float("inf"))
+        open_ = [each for each in family if each.step(self.contest.public_rows) < to_beat]
+        if open_ and self._try(open_[-1]):
+            bisect_left(open_[:-1], True, key=self._try)
+
+    def settle(self, mildest_first: Sequence[Measurement]) -> Candidate:
+        least = min(point.gain.high for point in mildest_first)
+        holding = [point for point in mildest_first if self._holds(point)]
+        point = (holding or [point for point in mildest_first if point.gain.value <= least])[0]
+        return Candidate(
+            mechanism=point.mechanism.as_settings(),
+            description=point.mechanism.describe(),
+            keeps_state=point.mechanism.keeps_state,
+            step=self.step(point),
+            attack=point.attack.name,
+            gain=point.gain,
+            within_tolerance=self._holds(point),
+            safe_queries=self._safe_queries(point),
+        )
+
+    def _try(self, mechanism: Mechanism) -> bool:
+        self.tried.append(measure(self._attacker, mechanism, self._budget, trials=self._trials))
+        return self._holds(self.tried[-1])
+
+    def _holds(self, point: Measurement) -> bool:
+        return point.gain.high < self.tolerance
+
+    def _safe_queries(self, point: Measurement) -> int:
+        while not self._holds(point) and point.budget.queries > 1:
+            budget = self._budget.cut_to(point.budget.queries // 2)
+            point = measure(self._attacker, point.mechanism, budget, trials=self._trials)
+        return point.budget.queries if self._holds(point) else 0
+
+
+def _reason(best: Candidate, stateless: Candidate, budget: str, tolerance: float) -> str:
+    if best.within_tolerance:
+        first = f"The mildest mechanism that keeps the gain from {budget} under {tolerance:.2g} is"
+    else:
+        first = f"No mechanism keeps the gain from {budget} under {tolerance:.2g}. The best is"
+    if not best.keeps_state:
+        return f"{first} {_account(best)} It keeps no state, so any platform can run it."
+    return f"{first} {_account(best)} For a scorer without state, the best is {_account(stateless)}"
+
+
+def _account(candidate: Candidate) -> str:
+    told = (
+        f"{candidate.description}: the strongest attack gains {candidate.gain.value:.4f}, and "
+        f"models more than {candidate.step:.2g} apart are ranked rightly."
+    )
+    if candidate.within_tolerance:
+        return told
+    if not candidate.safe_queries:
+        return f"{told} It was not seen to hold at any budget."
+    return f"{told} It would hold at a budget of {candidate.safe_queries:,}."
