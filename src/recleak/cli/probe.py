@@ -45,13 +45,13 @@ def probe(
     metric
         The metric of the competition. Default: error.
     mechanism
-        What the board shows: rounded, noisy, ladder, ladder-free or ladder-noisy. Default: rounded.
+        What the board shows: rounded, ladder, ladder-free or ladder-noisy. Default: rounded.
     decimals
-        The decimals shown by rounded and noisy. Default: 5.
+        The decimals shown by rounded. Default: 5.
     eta
         The step of ladder and ladder-noisy. Default: 0.02.
     noise
-        The standard deviation of the noise of noisy and ladder-noisy. Default: 0.005.
+        The standard deviation of the noise of ladder-noisy. Default: 0.005.
     per_day
         Submissions a day for each account. Default: 5.
     days

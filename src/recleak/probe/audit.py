@@ -98,7 +98,7 @@ def _figures(contest: Contest, main: Measurement, passed_at: int | None) -> dict
         "attack": main.attack.name,
         "test_rows": len(contest.rows),
         "public_rows": contest.public_rows,
-        "private_gain": main.private_gain and main.private_gain.model_dump(),
+        "private_gain": None if main.private_gain is None else main.private_gain.model_dump(),
         "certain_share": main.certain,
         "queries_to_pass_tolerance": passed_at,
     }

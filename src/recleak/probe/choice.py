@@ -1,5 +1,6 @@
 """The least distorting mechanism that holds against the strongest attack."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 
@@ -16,16 +17,19 @@ from recleak.probe.measure import Measurement, measure
 from recleak.probe.mechanisms import Mechanism, make_mechanism
 from recleak.probe.settings import ProbeSettings
 from recleak.probe.staging import make_attacker, tolerance_of, trials_of
+from recleak.probe.view import Budget
 
+_SCREENING_TRIALS = 3
+_AS_GOOD = 0.25
+"""Where nothing holds, a gain within this share of the least is not worth a wider step."""
 _ETAS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1)
 
 # Each from its mildest setting to its strictest. The parameter-free Ladder has no fixed step to
 # promise, and asks least of exactly the submissions that an attacker makes.
 _FAMILIES = (
-    [make_mechanism("rounded", decimals=decimals) for decimals in (5, 4, 3, 2)],
-    [make_mechanism("ladder", eta=eta) for eta in _ETAS],
+    [make_mechanism("rounded", decimals=decimals) for decimals in (5, 4, 3, 2, 1)],
     [make_mechanism("ladder-noisy", eta=eta, noise=eta / 4) for eta in _ETAS[:-1]],
-    [make_mechanism("noisy", noise=noise) for noise in _ETAS[:-3]],
+    [make_mechanism("ladder", eta=eta) for eta in _ETAS],
 )
 
 
@@ -69,14 +73,16 @@ def choose_mechanism(split: Split, settings: ProbeSettings, *, seed: int) -> Cho
     stateless = best
     if best.keeps_state:
         stateless = search.settle([point for point in tried if not point.mechanism.keeps_state])
-    table = wording.mechanism_table(search.contest, tried)
     return Choice(
         best=best,
         stateless=stateless,
         queries=settings.budget.queries,
         tolerance=search.tolerance,
         reason=_reason(best, stateless, wording.submissions(settings.budget), search.tolerance),
-        exhibits=(wording.mechanism_chart(search.contest, tried, search.tolerance), table),
+        exhibits=(
+            wording.mechanism_chart(search.contest, tried, search.tolerance),
+            wording.mechanism_table(search.contest, tried),
+        ),
     )
 
 
@@ -92,21 +98,16 @@ class _Search:
         return point.mechanism.step(self.contest.public_rows)
 
     def explore(self, family: Sequence[Mechanism]) -> None:
-        """Bisect for the family's mildest setting that holds, if it could beat what already does."""
-        rivals = [
-            self.step(point)
-            for point in self.tried
-            if self._holds(point) and point.mechanism.keeps_state <= family[0].keeps_state
-        ]
-        to_beat = min(rivals, default=float("inf"))
-        open_ = [each for each in family if each.step(self.contest.public_rows) < to_beat]
-        if open_ and self._try(open_[-1]):
-            bisect_left(open_[:-1], True, key=self._try)
+        """Bisect for the mildest setting that holds, among those milder than any that does."""
+        to_beat = min(map(self.step, filter(self._holds, self.tried)), default=math.inf)
+        milder = [each for each in family if each.step(self.contest.public_rows) < to_beat]
+        bisect_left(milder, True, key=self._try)
 
     def settle(self, mildest_first: Sequence[Measurement]) -> Candidate:
-        least = min(point.gain.high for point in mildest_first)
+        least = min(point.gain.value for point in mildest_first)
+        as_good = least + _AS_GOOD * max(least, self.tolerance)
         holding = [point for point in mildest_first if self._holds(point)]
-        point = (holding or [point for point in mildest_first if point.gain.value <= least])[0]
+        point = (holding or [point for point in mildest_first if point.gain.value <= as_good])[0]
         return Candidate(
             mechanism=point.mechanism.as_settings(),
             description=point.mechanism.describe(),
@@ -119,16 +120,22 @@ class _Search:
         )
 
     def _try(self, mechanism: Mechanism) -> bool:
-        self.tried.append(measure(self._attacker, mechanism, self._budget, trials=self._trials))
+        self.tried.append(self._measure(mechanism, self._budget))
         return self._holds(self.tried[-1])
+
+    def _measure(self, mechanism: Mechanism, budget: Budget) -> Measurement:
+        """A few trials are enough to rule a mechanism out, but not to pass it."""
+        glance = measure(self._attacker, mechanism, budget, trials=_SCREENING_TRIALS)
+        if glance.gain.low > self.tolerance:
+            return glance
+        return measure(self._attacker, mechanism, budget, trials=self._trials)
 
     def _holds(self, point: Measurement) -> bool:
         return point.gain.high < self.tolerance
 
     def _safe_queries(self, point: Measurement) -> int:
         while not self._holds(point) and point.budget.queries > 1:
-            budget = self._budget.cut_to(point.budget.queries // 2)
-            point = measure(self._attacker, point.mechanism, budget, trials=self._trials)
+            point = self._measure(point.mechanism, self._budget.cut_to(point.budget.queries // 2))
         return point.budget.queries if self._holds(point) else 0
 
 

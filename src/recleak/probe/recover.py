@@ -13,7 +13,6 @@ from recleak.core.seeds import generator, or_entropy
 from recleak.data.loading import Source, load
 from recleak.probe.boards import Board
 from recleak.probe.contest import Contest
-from recleak.probe.mechanisms import MECHANISMS
 from recleak.probe.scoring import oriented
 from recleak.probe.settings import ProbeSettings
 from recleak.probe.strongest import Attacker
@@ -50,12 +49,11 @@ def recover_labels(
     """
     if not callable(score):
         raise InputError("score should be a function from a vector of predictions to a number.")
-    rounds = mechanism in MECHANISMS and "decimals" in MECHANISMS[mechanism].model_fields
     settings = ProbeSettings(
         queries=queries,
         metric=metric,
         mechanism=mechanism,
-        decimals=decimals if rounds else None,
+        decimals=decimals if mechanism == "rounded" else None,
         eta=eta,
         noise=noise,
         attack=attack,

@@ -17,7 +17,7 @@ _PUBLIC_SHARE = 0.3
 
 
 class ProbeSettings(Settings):
-    """Whatever is left as None is assumed. If all of the leaderboard is, the finding is a what-if."""
+    """What is left as None is assumed. If the whole leaderboard is, the finding is a what-if."""
 
     metric: Metric = "error"
     mechanism: str | None = None

@@ -1,6 +1,7 @@
 """The finding's sentences, charts and tables, for an organiser who has read neither paper."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 from recleak.core.exhibits import Cell, Chart, Reference, Series, Table
 from recleak.core.findings import Verdict
@@ -44,6 +45,9 @@ def reason(
         sentences.append(f"{main.trials} trials cannot tell if that is within the tolerance.")
     elif strongest:
         sentences.append("That is within the tolerance, and no attack here does better.")
+    if noise := main.mechanism.disclosure(contest.public_rows).noise:
+        luck = noise * NormalDist().inv_cdf(1 - 0.5 / main.budget.queries)
+        sentences.append(f"Lucky draws of the noise can flatter a shown score by {luck:.2g} more.")
     if not strongest:
         sentences.append("Only this attack was run: the attack auto may gain much more.")
     return " ".join(sentences)

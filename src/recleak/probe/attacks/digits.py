@@ -45,7 +45,7 @@ class _Dial:
         possible = 1 + int(math.log(self.most / least, base))
         count = min(possible, -(-rows // max(queries, 1)))
         room = self.most / (least * base ** (count - 1))
-        return least * room**0.5 * float(base) ** np.arange(count)
+        return np.asarray(least * room**0.5 * float(base) ** np.arange(count))
 
 
 class Digits(ExactAttack):

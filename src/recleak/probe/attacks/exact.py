@@ -30,7 +30,7 @@ class Deduction:
 
 @dataclass(frozen=True)
 class ExactAttack(Attack):
-    """Deduces as many labels as the budget allows, the least certain first, and guesses the rest."""
+    """Deduces the labels that the budget allows, the least certain first, and guesses the rest."""
 
     effects: sparse.csr_array
 

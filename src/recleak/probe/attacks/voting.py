@@ -34,7 +34,8 @@ class VotingAttack(Attack):
 
         Ties go to 0. The first query stands in until one is kept.
         """
-        lead = np.zeros((boards.trials, padded(boards.rows)), dtype=np.int32)
+        narrowest = np.min_scalar_type(-boards.budget.queries - 1)
+        lead = np.zeros((boards.trials, padded(boards.rows)), dtype=narrowest)
         for query, (bits, shown) in enumerate(self.queries(boards, rng)):
             if query == 0:
                 majority = bits.copy()

@@ -7,13 +7,12 @@ from recleak.probe.mechanisms.base import Disclosure, Entry, Mechanism
 from recleak.probe.mechanisms.ladder import Ladder
 from recleak.probe.mechanisms.ladder_free import FreeLadder
 from recleak.probe.mechanisms.ladder_noisy import NoisyLadder
-from recleak.probe.mechanisms.noisy import Noisy
 from recleak.probe.mechanisms.rounded import Rounded
 
 __all__ = ["MECHANISMS", "Disclosure", "Entry", "Mechanism", "make_mechanism"]
 
 MECHANISMS: dict[str, type[Mechanism]] = {
-    kind.name: kind for kind in (Rounded, Noisy, Ladder, FreeLadder, NoisyLadder)
+    kind.name: kind for kind in (Rounded, Ladder, FreeLadder, NoisyLadder)
 }
 
 

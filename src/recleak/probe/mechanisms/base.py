@@ -13,9 +13,6 @@ from recleak.core.settings import Settings
 TIE = 1e-12
 """Losses this close are equal, so that float noise never decides a strict comparison."""
 
-NOISE_REACH = 4.4
-"""The difference of two Gaussian draws exceeds this many of their deviations once in 1,000."""
-
 
 @dataclass(frozen=True)
 class Entry:

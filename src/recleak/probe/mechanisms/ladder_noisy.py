@@ -6,8 +6,11 @@ import numpy as np
 from pydantic import Field
 
 from recleak.core.arrays import Floats
-from recleak.probe.mechanisms.base import NOISE_REACH, Disclosure, Entry
+from recleak.probe.mechanisms.base import Disclosure, Entry
 from recleak.probe.mechanisms.ladder import Ladder
+
+# The difference of two Gaussian draws exceeds this many of their deviations once in 1,000.
+_NOISE_REACH = 4.4
 
 
 class NoisyLadder(Ladder):
@@ -23,7 +26,7 @@ class NoisyLadder(Ladder):
         return replace(super().disclosure(rows), noise=self.noise)
 
     def step(self, rows: int) -> float:
-        return super().step(rows) + NOISE_REACH * self.noise
+        return super().step(rows) + _NOISE_REACH * self.noise
 
     def describe(self) -> str:
         return f"a Ladder with eta {self.eta:g} and noise {self.noise:g}"

@@ -68,7 +68,7 @@ class Pool:
 
     def lean(self) -> Floats:
         own = self._mean[: self._size]
-        return own + self._shared(self._mean) if self.has_effects else own
+        return np.asarray(own + self._shared(self._mean)) if self.has_effects else own
 
     def shared_pull(self, side: Floats) -> Floats:
         """The covariance of each row's shared effects with the agreement of `side`."""

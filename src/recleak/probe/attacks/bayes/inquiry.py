@@ -123,7 +123,7 @@ class Inquiry:
         return int(np.flatnonzero(odds >= min(odds.max(), _LONG_SHOT))[-1]) + 1
 
     def _spread(self, pool: Pool, question: Question) -> float:
-        """The standard error that a paired Ladder would find between the question and the leader."""
+        """The standard error of the difference between the question and the leader."""
         if not self._rules.paired:
             return 0.0
         inside = np.count_nonzero(question.side != self._leader[pool.rows])
