@@ -4,10 +4,10 @@ from recleak.core.errors import InputError
 from recleak.core.output import staged, write_texts
 
 
-def write_folder(target, name, *, fail=False, **options):
+def write_folder(target, text, *, fail=False, **options):
     with staged(target, **options) as draft:
         draft.mkdir()
-        (draft / name).write_text(name)
+        (draft / "file").write_text(text)
         if fail:
             raise KeyboardInterrupt
 
@@ -20,7 +20,8 @@ def test_an_interrupted_write_keeps_the_earlier_output(tmp_path):
     write_folder(tmp_path / "out", "first", overwrite=False)
     with pytest.raises(KeyboardInterrupt):
         write_folder(tmp_path / "out", "second", overwrite=True, fail=True)
-    assert names(tmp_path) == ["out", "out/first"]
+    assert names(tmp_path) == ["out", "out/file"]
+    assert (tmp_path / "out/file").read_text() == "first"
 
 
 def test_an_earlier_output_is_replaced_only_when_asked(tmp_path):
@@ -28,7 +29,15 @@ def test_an_earlier_output_is_replaced_only_when_asked(tmp_path):
     with pytest.raises(InputError, match="already exists"):
         write_folder(tmp_path / "out", "second", overwrite=False)
     write_folder(tmp_path / "out", "second", overwrite=True)
-    assert names(tmp_path) == ["out", "out/second"]
+    assert names(tmp_path) == ["out", "out/file"]
+    assert (tmp_path / "out/file").read_text() == "second"
+
+
+def test_a_folder_with_other_files_in_it_is_never_replaced(tmp_path):
+    (tmp_path / "thesis.tex").write_text("")
+    with pytest.raises(InputError, match=r"would delete .*thesis"):
+        write_folder(tmp_path, "new", overwrite=True)
+    assert names(tmp_path) == ["thesis.tex"]
 
 
 def test_an_input_is_never_replaced(tmp_path):

@@ -51,8 +51,15 @@ def show_report(report: Report, output: ReportOptions) -> int:
     return LEAK_FOUND if output.fail_on_leak and report.leaks else 0
 
 
-def typed_command() -> str:
-    return shlex.join(["recleak", *typed_arguments.get()])
+def typed_command(*, secret: str | None = None) -> str:
+    """The command as it was typed, less the option named `secret` and its value."""
+    words = ["recleak", *typed_arguments.get()]
+    previous = ["", *words]
+    return shlex.join(
+        word
+        for before, word in zip(previous, words, strict=False)
+        if secret not in (before, word.partition("=")[0])
+    )
 
 
 @contextmanager

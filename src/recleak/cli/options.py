@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias, TypedDict, TypeVar
+from typing import Annotated, Any, Literal, TypeAlias
 
 from cyclopts import Group, Parameter
 
 from recleak.core.seeds import DEFAULT_SEED
-from recleak.data.loading import load, load_split
+from recleak.data import loading
 from recleak.data.ratings import Ratings
 from recleak.data.splits import Split
-
-Value = TypeVar("Value")
 
 _DATA = Group("Reading the data", sort_key=1)
 _OUTPUT = Group("Output", sort_key=2)
@@ -23,21 +21,18 @@ Data: TypeAlias = Annotated[
 Json: TypeAlias = Annotated[
     bool, Parameter(help="Print the result alone, as JSON.", group=_OUTPUT, show_default=False)
 ]
+FailOnLeak: TypeAlias = Annotated[
+    bool,
+    Parameter(help="Exit with 1 on a leak that is no what-if.", group=_OUTPUT, show_default=False),
+]
 Overwrite: TypeAlias = Annotated[
     bool, Parameter(help="Replace an earlier output.", group=_OUTPUT, show_default=False)
 ]
 
 
-def given(**options: Value | None) -> dict[str, Value]:
+def given(**options: object) -> dict[str, Any]:
     """The options that the user set, so that defaults stand once, in the library."""
     return {name: value for name, value in options.items() if value is not None}
-
-
-class _Reading(TypedDict):
-    users: Path | None
-    items: Path | None
-    columns: str | None
-    like_above: float | None
 
 
 @Parameter(name="*", group=_DATA)
@@ -53,13 +48,13 @@ class DataOptions:
     """Ratings above this are likes. Default: the middle of the rating scale."""
 
     @property
-    def reading(self) -> _Reading:
-        return _Reading(
+    def reading(self) -> loading.LoadOptions:
+        return loading.LoadOptions(
             users=self.users, items=self.items, columns=self.columns, like_above=self.like_above
         )
 
     def load(self, data: str | Path) -> Ratings:
-        return load(data, **self.reading)
+        return loading.load(data, **self.reading)
 
 
 @Parameter(name="*", group=_DATA)
@@ -72,15 +67,17 @@ class SplitOptions(DataOptions):
     test_share: float = 0.2
     """The share of rows in that test part."""
 
-    def load_split(self, data: str | Ratings, *, seed: int) -> Split:
-        return load_split(
-            data,
-            test=self.test,
-            split=self.split,
-            test_share=self.test_share,
-            seed=seed,
+    @property
+    def splitting(self) -> loading.SplitOptions:
+        return {
             **self.reading,
-        )
+            "test": self.test,
+            "split": self.split,
+            "test_share": self.test_share,
+        }
+
+    def load_split(self, data: str, *, seed: int) -> Split:
+        return loading.load_split(data, seed=seed, **self.splitting)
 
 
 @Parameter(name="*", group=_RUNNING)
@@ -112,5 +109,4 @@ class ReportOptions:
     out: Path | None = None
     """The folder for report.html and report.json. Default: recleak-report, or none with --json."""
     json: Json = False
-    fail_on_leak: Annotated[bool, Parameter(show_default=False)] = False
-    """Exit with 1 if a leak is found. What-if findings don't count."""
+    fail_on_leak: FailOnLeak = False

@@ -47,6 +47,11 @@ def _put_in_place(draft: Path, target: Path, *, aside: Path) -> None:
     if not (draft.is_dir() and target.is_dir()):
         draft.replace(target)
         return
+    if target.samefile("."):
+        raise InputError("The current folder cannot be replaced. Name a folder inside it.")
+    for entry in target.iterdir():
+        if not (draft / entry.name).exists():
+            raise InputError(f"Replacing {target} would delete {entry}. Choose another --out.")
     target.rename(aside)
     try:
         draft.rename(target)

@@ -23,7 +23,8 @@ SCHEMA = 1
 class Report(Frozen):
     """Findings, and how the data behind them was read. It holds no id, label or secret."""
 
-    seed: int
+    seed: int | None
+    """None for a release, whose seed is a secret."""
     subject: str
     data: Summary
     split: str | None
@@ -33,7 +34,7 @@ class Report(Frozen):
     inputs: tuple[Path, ...] = Field(default=(), repr=False)
 
     @classmethod
-    def of(cls, data: Ratings | Split, *audits: AuditResult, seed: int) -> Self:
+    def of(cls, data: Ratings | Split, *audits: AuditResult, seed: int | None) -> Self:
         ratings = whole(data) if isinstance(data, Split) else data
         split = data.description if isinstance(data, Split) else None
         return cls(
@@ -95,5 +96,5 @@ def _subject(ratings: Ratings, split: str | None) -> str:
         why = "" if ratings.like_above_given else ", the middle of the scale"
         sentences.append(f"A like is a rating above {ratings.like_above:g}{why}.")
     if split:
-        sentences.append(f"Split: {split.rstrip('.')}.")
+        sentences.append(f"{split[0].upper()}{split[1:]}.")
     return " ".join(sentences)

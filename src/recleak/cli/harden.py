@@ -1,0 +1,61 @@
+"""`recleak harden`."""
+
+from pathlib import Path
+from typing import Literal
+
+from recleak.cli.console import LEAK_FOUND, running, show, typed_command
+from recleak.cli.leaderboard import LeaderboardOptions
+from recleak.cli.options import Data, FailOnLeak, Json, Overwrite, ReleaseRun, SplitOptions
+from recleak.core.metrics import Metric
+from recleak.harden import build
+from recleak.harden.timing import TimeChange
+from recleak.report.wording import headline
+
+
+def harden(
+    data: Data,
+    *,
+    out: Path,
+    time: Literal["auto", TimeChange] = "auto",
+    metric: Metric | None = None,
+    tolerance: float | None = None,
+    leaderboard: LeaderboardOptions = LeaderboardOptions(),
+    source: SplitOptions = SplitOptions(),
+    overwrite: Overwrite = False,
+    json: Json = False,
+    fail_on_leak: FailOnLeak = False,
+    run: ReleaseRun = ReleaseRun(),
+) -> int:
+    """Write a competition with the leaks closed, and audit the written files.
+
+    Without --mechanism, the least distorting one that holds at your budget is chosen.
+
+    Parameters
+    ----------
+    out
+        The folder to write: public/ is for participants, private/ for you alone.
+    time
+        What to publish of the times. auto takes the mildest change that closes their leak; split
+        keeps them, and takes as test rows all those after one moment.
+    metric
+        The metric of the competition. Default: auc.
+    tolerance
+        The largest gain that is no leak. Default: 0.005; for rmse, 0.005 standard deviations.
+    """
+    with running(run):
+        report = build.harden(
+            data,
+            out,
+            time=time,
+            leaderboard=leaderboard.settings(metric=metric, tolerance=tolerance),
+            overwrite=overwrite,
+            seed=run.seed,
+            command=typed_command(secret="--seed"),
+            **source.splitting,
+        ).report
+    if json:
+        print(report.to_json())
+    else:
+        show(" ".join(headline(report.findings)), "", *report.preface)
+        show(f"Publish {out / 'public'} alone. Full report: {out / 'private' / 'report.html'}")
+    return LEAK_FOUND if fail_on_leak and report.leaks else 0

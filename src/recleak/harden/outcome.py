@@ -1,0 +1,53 @@
+"""What hardening changed, and what it gained and cost, as tables for the report."""
+
+from recleak.core.exhibits import Table
+from recleak.core.findings import Finding
+from recleak.data.splits import Split
+from recleak.harden.competition import Rules
+from recleak.harden.release import Release
+from recleak.harden.timing import TimeChange, describe_change, has_time, honest_score
+from recleak.probe.choice import Choice
+from recleak.probe.mechanisms import make_mechanism
+from recleak.report import wording
+from recleak.report.document import Report
+
+
+def comparison(before: Report, after: Report, *, honest_loss: float) -> Table:
+    honest = (f"{honest_score(report.audits[0]):.4f}" for report in (before, after))
+    label = wording.metric_label(after.findings[0])
+    return Table(
+        title=f"Before and after: the attacker's gain in {label}",
+        columns=("Finding", "Before", "After"),
+        rows=(
+            *((f.name, _told(before.finding(f.name)), _told(f)) for f in after.findings),
+            (f"honest model's {label}", *honest),
+        ),
+        note=f"The honest model {'lost' if honest_loss > 0 else 'gained'} {abs(honest_loss):.4f}. "
+        "Before, the leaderboard is taken to show scores rounded to five decimals.",
+    )
+
+
+def changes(
+    source: Split, release: Release, time: TimeChange, rules: Rules, choice: Choice
+) -> Table:
+    daily = f", {rules.per_day:,} a day" if rules.per_day else ""
+    removed = f"{release.removed_rows:,} training rows that repeat a test row's user and item"
+    rows = {
+        "Rows and ids": "shuffled; users, items and test rows numbered afresh",
+        "Time": describe_change(time) if has_time(source) else "none to publish",
+        "Left out": removed if release.removed_rows else "",
+        "Not copied": "; ".join(source.train.reading.joined(source.test.reading).unused),
+        "Scorer": make_mechanism(**rules.mechanism).describe(),
+        "Budget of a team": f"{rules.budget:,} submissions{daily}",
+        "On Kaggle or Codabench": choice.stateless.description,
+    }
+    return Table(
+        title="What was written",
+        columns=("Part", "As released"),
+        rows=tuple((part, text) for part, text in rows.items() if text),
+        note=choice.reason,
+    )
+
+
+def _told(finding: Finding) -> str:
+    return f"{wording.gain_text(finding)} {wording.verdict_label(finding).lower()}".strip()
