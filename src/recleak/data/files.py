@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -71,14 +72,13 @@ class File:
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
         """The text, with `\\n` for any line end, once all of it is known to be within limits."""
+        self._check_lines()
         # ASCII blocks say nothing about the encoding, and would make a large file slow to judge.
-        evidence = b"".join(block for block in self._blocks_of_lines() if not block.isascii())
-        match = charset_normalizer.from_bytes(
-            evidence, cp_isolation=_ENCODINGS, threshold=10
-        ).best()
-        if match is None:
-            raise InputError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252.")
-        with self.open() as stream, io.TextIOWrapper(stream, match.encoding) as text:
+        evidence = b"".join(block for block in self._blocks() if not block.isascii())
+        with (
+            self.open() as stream,
+            io.TextIOWrapper(stream, _encoding(self.name, evidence)) as text,
+        ):
             yield text
 
     def _blocks(self) -> Iterator[bytes]:
@@ -90,7 +90,7 @@ class File:
                 check_size(self.name, unpacked, packed)
                 yield block
 
-    def _blocks_of_lines(self) -> Iterator[bytes]:
+    def _check_lines(self) -> None:
         lines = open_line = 0
         for block in self._blocks():
             line_end = b"\n" if b"\n" in block else b"\r"
@@ -105,7 +105,14 @@ class File:
                 open_line = len(block) - 1 - block.rfind(line_end)
                 lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == line_end[0]))
                 check_rows(self.name, lines - 1)
-            yield block
+
+
+def _encoding(name: str, content: bytes) -> str:
+    # Ids are not prose, so how natural a reading looks must not count: the first that fits wins.
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not matches:
+        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.")
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
 def check_rows(name: str, rows: int) -> None:

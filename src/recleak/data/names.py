@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 # For each role, patterns from the most telling to the least. They match a name's plain form.
 _USER = "user|reviewer|customer|cust|member|visitor|viewer|rater|reader|listener|profile|person"
@@ -38,6 +39,7 @@ _PATTERNS = {
     ),
     "count": ("(num|n)?(votes?|ratings)(count)?|counts?|popularity|views|plays|sales",),
 }
+_ANY_NAME = re.compile("|".join(chain.from_iterable(_PATTERNS.values())))
 _RECBOLE_TYPE = re.compile(r":((?:token|float)(?:_seq)?)$")
 
 
@@ -71,6 +73,6 @@ def best_named(role: str, names: Sequence[str]) -> list[int]:
 
 
 def count_known(cells: Sequence[str]) -> int:
-    """For how many roles these cells hold a name. Single letters could as well be ids."""
-    words = [cell for cell in cells if len(cell) < 40 and len(plain(cell)) > 1]
-    return sum(bool(best_named(role, words)) for role in _PATTERNS if role != "prediction")
+    """How many of these cells are usual names. Single letters could as well be ids."""
+    words = (plain(cell) for cell in cells if len(cell) < 40)
+    return sum(len(word) > 1 and bool(_ANY_NAME.fullmatch(word)) for word in words)

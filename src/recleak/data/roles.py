@@ -179,13 +179,14 @@ def _looks_like_matrix(sheet: Sheet) -> bool:
     """Every column but the first holds ratings or gaps."""
     cells = sheet.cells.head(100)[:, 1:].cast(pl.String)
     is_rating = pl.all().str.contains(r"^(-?\d\d?([.,]\d+)?|(?i:nan?)|[-?])$").all()
-    return cells.width > 2 and all(cells.select(is_rating).row(0))
+    is_named = names.count_known((sheet.header or ())[1:]) > 0
+    return cells.width > 1 and not is_named and all(cells.select(is_rating).row(0))
 
 
 def _unclear(sheet: Sheet, cause: str, cure: str = "") -> InputError:
     if not cure and _looks_like_matrix(sheet):
         cause += (
-            ". It looks like a users-by-items matrix, which must be unpivoted first to one row "
+            ". If it is a users-by-items matrix, as it seems, unpivot it first to one row "
             "for each rating: user, item, rating"
         )
     usual = [f"{role}={place}" for place, role in enumerate(ROLES[: min(4, sheet.cells.width)], 1)]

@@ -79,7 +79,7 @@ def _fit(name: str, text: str, separator: str) -> tuple[float, ...]:
     known_names = names.count_known(regular[0])
     is_untidy = separator == " " and bool(re.search("[;|,] | [;|,]", " ".join(regular[-1])))
     return (
-        known_names > 1 and not is_untidy,
+        known_names > 1 and len(rows[-1]) == width and not is_untidy,
         share > 0.5,
         all(map(is_value, regular[-1])),
         separator != " ",

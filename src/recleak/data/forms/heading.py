@@ -43,12 +43,13 @@ def find_heading(name: str, records: Sequence[Record]) -> Heading:
         raise InputError(f"{name} is empty.")
     start = _count_title_rows(rows)
     first, *rest = rows[start:]
-    has_header = _is_header(first, rest)
+    is_numbered = _is_numbered(first, rest)
+    has_header = is_numbered or _is_header(first, rest)
     if has_header and not rest:
         raise InputError(f"{name} has a header and no rows.")
     notes = (f"{name}: the text above line {records[start][0]} is taken as a title.",)
     return Heading(
-        header=tuple(first) if has_header else None,
+        header=tuple(first) if has_header and not is_numbered else None,
         width=len(first) if has_header else usual_width(rows[start:]),
         first_line=records[start + has_header][0],
         notes=notes if start else (),
@@ -82,9 +83,11 @@ def _is_known_header(row: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
 def _is_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
     if not any(map(is_value, first)):
         return names.count_known(first) > 0 or any(is_value(cell) for row in rest for cell in row)
-    if names.count_known(first[:1]) or (not first[0] and all(row[0] for row in rest)):
-        # A matrix names its corner, or leaves it empty, and numbers its columns.
-        return True
-    # pandas numbers the columns of a frame that has no names.
+    # A matrix names its corner, or leaves it empty, and numbers its columns.
+    return names.count_known(first[:1]) > 0 or (not first[0] and all(row[0] for row in rest))
+
+
+def _is_numbered(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
+    """pandas heads the columns of a frame that has no names with 0, 1, 2, 3."""
     counts_up = len(first) > 3 and list(first) == [str(place) for place in range(len(first))]
-    return counts_up and all(len(row[-1]) > 2 for row in rest)
+    return counts_up and all(len(row[-1]) > 8 for row in rest)

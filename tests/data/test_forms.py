@@ -1,0 +1,156 @@
+import bz2
+import gzip
+import json
+import lzma
+import re
+import zipfile
+from datetime import UTC, datetime
+
+import pandas as pd
+import polars as pl
+import pytest
+import xlsxwriter
+
+from recleak.core.errors import InputError
+from recleak.data.loading import load
+from tests.data.helpers import CLEAN, HEADER, LINES, ROWS, rows_of
+
+BODY = "\n".join(LINES) + "\n"
+OBJECTS = [dict(zip(HEADER.split(","), row, strict=True)) for row in ROWS]
+QUOTED = re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN)
+SAME_AS_CLEAN = {
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "CR CR LF": CLEAN.replace("\n", "\r\r\n"),
+    "no last line end": CLEAN.rstrip(),
+    "title": "Ratings export\n\n" + CLEAN,
+    "padded title": "Ratings export,,,\nMade on,2024-01-05,,\n,,,\n" + CLEAN,
+    "title with commas": "Ratings, by user, 2024\n" + CLEAN,
+    "title and no header": "Ratings export\n" + BODY,
+    "comments": "# from the shop, 2024\n# second line\n" + BODY,
+    "commented header": "# " + CLEAN.replace(",", " "),
+    "Excel's separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n , , , \n"),
+    "spaces round values": CLEAN.replace(",", " , "),
+    "aligned with spaces": "  " + CLEAN.replace(",", "   ").replace("\n", " \n  "),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas, no header": BODY.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("3.5", '"3,5"'),
+    "minus sign": CLEAN.replace("-1", "\N{MINUS SIGN}1"),
+    "quoted": QUOTED,
+    "quoted and spaced": QUOTED.replace(",", " , "),
+    "empty margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "trailing separators": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "pandas' numbered header": "0,1,2,3\n" + BODY,
+    "RecBole": "user_id:token\titem_id:token\trating:float\ttimestamp:float\n"
+    + BODY.replace(",", "\t"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "JSON lines": "\n\n".join(map(json.dumps, OBJECTS)),
+    "JSON list": json.dumps(OBJECTS, indent=1),
+}
+
+
+@pytest.mark.parametrize("form", SAME_AS_CLEAN)
+def test_reads_as_the_clean_file(write, form):
+    assert rows_of(load(write(SAME_AS_CLEAN[form], "data.bin"))) == ROWS
+
+
+@pytest.mark.parametrize("text", [CLEAN, BODY], ids=["header", "no header"])
+@pytest.mark.parametrize("separator", [",", "\t", ";", "|", " ", "::"])
+def test_separators(write, separator, text):
+    assert rows_of(load(write(text.replace(",", separator)))) == ROWS
+
+
+def test_zip_of_one_file(tmp_path):
+    with zipfile.ZipFile(tmp_path / "data.zip", "w") as archive:
+        archive.writestr("export/anything.txt", CLEAN)
+        archive.writestr("__MACOSX/export/._anything.txt", b"\0")
+    assert rows_of(load(tmp_path / "data.zip")) == ROWS
+
+
+def test_frames_and_parquet(tmp_path):
+    frame = pl.DataFrame(OBJECTS).with_columns(pl.from_epoch("time"))
+    frame.write_parquet(tmp_path / "data[1].parquet")
+    pandas = pd.DataFrame(OBJECTS).astype({"item": "category"})
+    pandas["time"] = pd.to_datetime(pandas["time"], unit="s", utc=True).dt.tz_convert("Asia/Tokyo")
+    for source in (
+        frame,
+        frame.lazy(),
+        frame.with_columns(pl.col("user").cast(pl.Categorical), pl.col("rating").cast(pl.Float32)),
+        tmp_path / "data[1].parquet",
+        pandas,
+        pandas.set_index(["user", "item"]),
+        pd.DataFrame(ROWS),
+    ):
+        assert rows_of(load(source)) == ROWS
+
+
+def test_workbook_with_a_cover_sheet_a_title_and_real_dates(tmp_path):
+    options = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True}
+    with xlsxwriter.Workbook(tmp_path / "data.xlsx", options) as book:
+        book.add_worksheet("About").write(0, 0, "Read me")
+        sheet = book.add_worksheet("Data")
+        sheet.write(1, 1, "Ratings export")
+        sheet.write_row(3, 1, HEADER.split(","))
+        for place, (*cells, time) in enumerate(ROWS):
+            sheet.write_row(4 + 2 * place, 1, [*cells, datetime.fromtimestamp(time, UTC)])
+    ratings = load(tmp_path / "data.xlsx")
+    assert rows_of(ratings) == ROWS
+    assert ratings.reading.unused == ("data.xlsx: sheet About",)
+
+
+def test_workbook_faults_name_the_row_of_the_sheet(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "data.xlsx") as book:
+        sheet = book.add_worksheet()
+        for place, row in {2: ["user", "item", "rating"], 3: [1, 1, 4], 6: [1, 2, "-"]}.items():
+            sheet.write_row(place, 0, row)
+    with pytest.raises(InputError, match=r"row 7, column 3 \(rating\)"):
+        load(tmp_path / "data.xlsx")
+
+
+def test_quotes_that_quote_nothing_are_text_between_tabs(write):
+    path = write('user\titem\trating\n1\t"Heat" II\t4\n2\t12" single\t3\n3\t"Up\t2\n')
+    assert [row[1] for row in rows_of(load(path))] == ['"Heat" II', '12" single', '"Up']
+
+
+def test_one_accent_far_into_a_windows_file(write):
+    text = "user,item,rating\n" + "1,2,3\n" * 400_000 + "zoé,2,4\n"
+    assert load(write(text.encode("cp1252"))).user_ids.to_list() == ["1", "zoé"]
+
+
+def test_text_that_starts_like_compressed_data(write):
+    assert load(write("user,item,rating\nx^1,2,3\n")).user_ids.to_list() == ["x^1"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("\n \n", "is empty"),
+        (HEADER + "\n", "a header and no rows"),
+        (b"\x00\x01\x02" * 50, "not a table"),
+        (bytes(range(256)), "not text"),
+        (gzip.compress(CLEAN.encode())[:-9], "Cannot read data.csv"),
+        (b"PK\x03\x04 and no more", "Cannot read"),
+        (b"PAR1 and no more", "as Parquet"),
+        ('{"user": 1, "item": 1}\n{"user": 2, "it', "line 2: this is not valid JSON"),
+        ('{"user": 1, "item": 1}\n[2, 2]\n', "line 2: each line must be one JSON object"),
+        ("[[1, 2, 3]]", "not of objects"),
+    ],
+)
+def test_damaged_files(write, content, message):
+    with pytest.raises(InputError, match=message):
+        load(write(content))
+
+
+def test_what_is_no_table(tmp_path):
+    with pytest.raises(InputError, match="no file or folder"):
+        load(tmp_path / "missing.csv")
+    with pytest.raises(InputError, match="Cannot read a list"):
+        load(ROWS)
