@@ -83,6 +83,8 @@ def test_repeats_are_kept_counted_and_shown(write):
         ("1,1,NaN", r", column 3 \(rating\): 'NaN' is not a number"),
         ("1,1,inf", r", column 3 \(rating\): 'inf' is not a number"),
         ('1,1,"1,234"', r", column 3 \(rating\): '1,234' could have a decimal comma"),
+        ("1,1,1e308", r", column 3 \(rating\): '1e308' is too large"),
+        ("#N/A,1,4", r", column 1 \(user\): '#N/A' is a spreadsheet's error"),
         (",1,4", r", column 1 \(user\): the cell is empty"),
         ("user,item,rating", r", column 3 \(rating\): 'rating' is not a number"),
         ("1,1,4,5", ": the table has 3 columns, but this line has 4"),

@@ -30,7 +30,7 @@ def assert_refused_in_little_memory(path, message):
 )
 def test_gzip_bombs(write, unit, message):
     member = gzip.compress(unit * (8 * MEGABYTE // len(unit)))
-    assert_refused_in_little_memory(write(member * 50), message)
+    assert_refused_in_little_memory(write(member * 2000), message)
 
 
 def test_a_zip_bomb(tmp_path):

@@ -38,6 +38,7 @@ def test_kinds_of_attribute():
             "group_id": ids % 3,
             "height": ids / 7,
             "Zip-code": ids % 9,
+            "taste": [[0.5, 0.25]] * 100,
         }
     )
     ratings = load(RATINGS, users=users)
@@ -48,7 +49,9 @@ def test_kinds_of_attribute():
         "height": pl.Float64,
     }
     assert ratings.user_attributes["age"].to_list() == [None, 2, 3]
-    assert ratings.reading.unused == ("data frame: note", "data frame: Zip-code")
+    assert ratings.reading.unused == tuple(
+        f"data frame: {name}" for name in ("note", "Zip-code", "taste")
+    )
 
 
 def test_users_seen_only_in_the_test_part_have_attributes(write):

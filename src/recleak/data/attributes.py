@@ -26,6 +26,7 @@ _FREE_TEXT = (
     r"|zip(code)?|post(al)?code|(imdb|tmdb)id|unnamed\d+|index(level0)?"
 )
 _CODES = r"occupation|gender|category|.*(\b|_)(id|code)|.*[a-z]I[dD]"
+_VECTOR = r"^\[?-?\d*\.\d+[|,] ?-?\d"
 _NO_TAGS = ["", "(no genres listed)"]
 _FEW_CATEGORIES = 30
 
@@ -67,7 +68,7 @@ def _read(column: Column, name: str) -> pl.Series | None:
     is_code = re.fullmatch(_CODES, name) or (declared == "token" and name not in ("age", "year"))
     if not is_code and name != "genres" and (numbers := _as_numbers(column)) is not None:
         return numbers
-    if declared == "float_seq":
+    if declared == "float_seq" or filled.str.contains(_VECTOR).any():
         return None
     if name == "genres" or declared == "token_seq" or filled.str.contains(r"\||^\[.*\]$").any():
         tags = _as_tags(text, by_spaces=declared == "token_seq")

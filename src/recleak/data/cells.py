@@ -9,6 +9,7 @@ _YES_AND_NO = {"true": "1", "yes": "1", "like": "1", "false": "0", "no": "0", "d
 _POINT_DECIMAL = r"^[+-]?([1-9]\d{0,2}([, ']\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?$"
 _COMMA_DECIMAL = r"^[+-]?([1-9]\d{0,2}([. ']\d{3})+|\d*)(,\d+)?([eE][+-]?\d+)?$"
 _UNKNOWN = r"^(?i:n/?a|nan|null|none|unknown|\\N|[-?])$"
+_SPREADSHEET_ERRORS = ["#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
 _EXACT_IN_FLOATS: dict[object, int] = {pl.Float16: 2**11, pl.Float32: 2**24, pl.Float64: 2**53}
 
 
@@ -22,7 +23,11 @@ def read_ids(column: Column) -> pl.Series:
             "is an id held as a float, which has lost its last digits. Read ids as text.",
         )
         return values.cast(pl.Int64)
-    return values if values.dtype.is_integer() else column.text
+    if values.dtype.is_integer():
+        return values
+    text = column.text
+    column.refuse(text.is_in(_SPREADSHEET_ERRORS), "is a spreadsheet's error, not an id.")
+    return text
 
 
 def read_numbers(column: Column, *, words: bool = False, counts: bool = False) -> Floats:

@@ -47,8 +47,12 @@ class File:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The unpacked bytes."""
-        with _reading(self.name), ExitStack() as stack:
-            stream: Any = stack.enter_context(self.path.open("rb"))
+        with _reading(self.name), self.path.open("rb") as raw, self._unpacked(raw) as stream:
+            yield stream
+
+    @contextmanager
+    def _unpacked(self, stream: Any) -> Iterator[IO[bytes]]:
+        with ExitStack() as stack:
             if self.member is not None:
                 archive = stack.enter_context(zipfile.ZipFile(stream))
                 stream = stack.enter_context(archive.open(self.member))
@@ -82,12 +86,14 @@ class File:
             yield text
 
     def _blocks(self) -> Iterator[bytes]:
-        unpacked, packed = 0, self.path.stat().st_size
-        check_size(self.name, packed, packed)
-        with self.open() as stream:
+        with _reading(self.name), self.path.open("rb") as raw, self._unpacked(raw) as stream:
+            size = self.path.stat().st_size
+            check_size(self.name, size, size)
+            unpacked, start = 0, raw.tell()
             while block := stream.read(limits.MAX_LINE_BYTES):
                 unpacked += len(block)
-                check_size(self.name, unpacked, packed)
+                # Against the bytes used so far, so that a large bomb is caught as soon as a small.
+                check_size(self.name, unpacked, raw.tell() - start)
                 yield block
 
     def _check_lines(self) -> None:

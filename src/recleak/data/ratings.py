@@ -148,6 +148,10 @@ class Ratings:
             row_id=None if self.row_id is None else self.row_id.gather(index),
         )
 
+    def of_users(self, kept: Bools) -> Self:
+        """The rows of the users whose codes are marked."""
+        return self.take(kept[self.user])
+
     def without_ratings(self) -> Self:
         """The published view of hidden rows: all that an attack may be given."""
         return replace(self, rating=None)

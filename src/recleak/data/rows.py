@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Floats, Ints
@@ -12,6 +13,8 @@ from recleak.data.ratings import Ratings, Reading, middle_of_scale
 from recleak.data.roles import Choices, assign_roles
 from recleak.data.sheet import Column, Sheet
 from recleak.data.times import read_times
+
+_LARGEST_RATING = 1e15
 
 
 def read_rows(sheet: Sheet, choices: Choices) -> Ratings:
@@ -55,7 +58,10 @@ def read_rows(sheet: Sheet, choices: Choices) -> Ratings:
 
 def _read_rating(column: Column) -> Floats:
     refuse_if_cut_off(column, among=20, length=3)
-    return read_numbers(column, words=True)
+    ratings = read_numbers(column, words=True)
+    if max(ratings.max(), -ratings.min()) > _LARGEST_RATING:
+        raise column.fault(int(np.abs(ratings).argmax()), "is too large to be a rating.")
+    return ratings
 
 
 def _time_parts(time: Column) -> list[Column]:

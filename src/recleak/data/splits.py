@@ -1,7 +1,7 @@
 """A training part and a hidden test part, and samples of them. All keep the file's row order."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
@@ -26,6 +26,10 @@ class Split:
     test: Ratings
     kind: SplitKind
     description: str
+
+    def of_users(self, kept: Bools) -> Self:
+        """The rows, in both parts, of the users whose codes are marked."""
+        return replace(self, train=self.train.of_users(kept), test=self.test.of_users(kept))
 
 
 Rows = TypeVar("Rows", Ratings, Split)
@@ -171,7 +175,4 @@ def sample_users(data: Rows, max_rows: int, *, seed: int) -> Rows:
     fitting = np.searchsorted(np.cumsum(counts[drawn]), max_rows, side="right")
     kept = np.zeros(len(counts), dtype=bool)
     kept[drawn[: max(1, int(fitting))]] = True
-    parts = [part.take(kept[part.user]) for part in parts]
-    if isinstance(data, Ratings):
-        return parts[0]
-    return replace(data, train=parts[0], test=parts[1])
+    return data.of_users(kept)

@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from recleak.core.errors import InputError
@@ -36,6 +37,8 @@ def _from_pandas(column: Any) -> pl.Series:
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, list | tuple | np.ndarray):
+        return "|".join(map(str, cell))
     # One missing value makes pandas hold a whole column of integers as floats.
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
