@@ -20,14 +20,15 @@ from recleak.probe.staging import make_attacker, tolerance_of, trials_of
 from recleak.probe.view import Budget
 
 _SCREENING_TRIALS = 3
-_AS_GOOD = 0.25
+_PLAINLY_OVER = 1.25
+_AS_GOOD = 0.5
 """Where nothing holds, a gain within this share of the least is not worth a wider step."""
 _ETAS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1)
 
-# Each from its mildest setting to its strictest. The parameter-free Ladder has no fixed step to
-# promise, and asks least of exactly the submissions that an attacker makes.
+# Each from its mildest setting to its strictest. One decimal is no safer than two, since a score
+# can be parked on a rounding boundary. The parameter-free Ladder has no fixed step to promise.
 _FAMILIES = (
-    [make_mechanism("rounded", decimals=decimals) for decimals in (5, 4, 3, 2, 1)],
+    [make_mechanism("rounded", decimals=decimals) for decimals in (5, 4, 3, 2)],
     [make_mechanism("ladder-noisy", eta=eta, noise=eta / 4) for eta in _ETAS[:-1]],
     [make_mechanism("ladder", eta=eta) for eta in _ETAS],
 )
@@ -126,7 +127,7 @@ class _Search:
     def _measure(self, mechanism: Mechanism, budget: Budget) -> Measurement:
         """A few trials are enough to rule a mechanism out, but not to pass it."""
         glance = measure(self._attacker, mechanism, budget, trials=_SCREENING_TRIALS)
-        if glance.gain.low > self.tolerance:
+        if glance.gain.value > _PLAINLY_OVER * self.tolerance:
             return glance
         return measure(self._attacker, mechanism, budget, trials=self._trials)
 

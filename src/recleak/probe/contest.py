@@ -79,7 +79,7 @@ class Contest:
     ) -> Floats:
         view, judged = self.view(mechanism, budget), []
         for trial in trials:
-            public, noise = self._public(seed, trial), generator(seed, "board", trial)
+            public, noise = self.public_mask(seed, trial), generator(seed, "board", trial)
             board = SimulatedBoard(
                 mechanism, self.metric, self.labels, public, budget=budget, rng=noise
             )
@@ -90,7 +90,7 @@ class Contest:
     def _play_together(
         self, attack: VotingAttack, mechanism: Mechanism, budget: Budget, seed: int, trials: range
     ) -> Floats:
-        public = np.array([self._public(seed, trial) for trial in trials])
+        public = np.array([self.public_mask(seed, trial) for trial in trials])
         noise = generator(seed, "board", trials.start)
         boards = ErrorBoards(
             mechanism, self.labels[None] > 0, public, trials=len(trials), budget=budget, rng=noise
@@ -102,13 +102,13 @@ class Contest:
     @cached_property
     def _strata(self) -> list[tuple[Ints, int]]:
         """The high and the low labels, and how many of each are public: AUC needs both."""
-        high = self.labels > self.labels.mean()
-        strata = [np.flatnonzero(high), np.flatnonzero(~high)]
-        return [
-            (rows, max(round(self.public_share * len(rows)), 1)) for rows in strata if len(rows)
-        ]
+        is_high = self.labels > self.labels.mean()
+        high, low = np.flatnonzero(is_high), np.flatnonzero(~is_high)
+        total = max(round(self.public_share * len(is_high)), 2)
+        from_high = min(max(round(total * len(high) / len(is_high)), 1), total - 1)
+        return [(high, from_high), (low, total - from_high)]
 
-    def _public(self, seed: int, trial: int) -> Bools:
+    def public_mask(self, seed: int, trial: int) -> Bools:
         public = np.full(len(self.labels), self.public_share == 1)
         if self.public_share < 1:
             rng = generator(seed, "public rows", trial)

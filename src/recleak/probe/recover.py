@@ -1,8 +1,8 @@
 """Aim an attack at a scoring function of your own."""
 
 import math
+import warnings
 from collections.abc import Callable
-from numbers import Real
 
 import numpy as np
 
@@ -11,6 +11,10 @@ from recleak.core.errors import InputError
 from recleak.core.metrics import METRIC_LABELS, Metric
 from recleak.core.seeds import generator, or_entropy
 from recleak.data.loading import Source, load
+from recleak.data.ratings import Ratings
+from recleak.probe.attacks import Attack
+from recleak.probe.attacks.effects import plausible_labels, shared_effects
+from recleak.probe.attacks.postboost import PostBoost
 from recleak.probe.boards import Board
 from recleak.probe.contest import Contest
 from recleak.probe.scoring import oriented
@@ -64,23 +68,34 @@ def recover_labels(
     if len(table) < 2:
         raise InputError(f"There must be at least 2 rows to attack, not {len(table)}.")
     order = time_order(table)
-
-    # With no labels to judge by, `auto` races the attacks on made-up ones.
-    rehearsal = Contest(
-        rows=table.take(order),
-        metric=metric,
-        labels=generator(seed, "rehearsal").permutation(len(table)) % 2.0,
-        levels=LIKE_LEVELS,
-        prior=flat_prior(len(table), LIKE_LEVELS),
-        public_share=public_share,
-    )
-    rule = settings.scoring_rule()
-    chosen = Attacker(rehearsal, attack=attack, seed=seed).choose(rule, settings.budget)
-    view = rehearsal.view(rule, settings.budget)
+    chosen, view = _rehearse(table.take(order), settings, seed)
     guess = chosen.run(view, _OutsideBoard(score, view, order), generator(seed, "attack"))
+    if guess.certain is not None and not guess.certain.any() and not view.disclosure.noise:
+        warnings.warn(
+            "The scores could not be decoded with certainty, so a poor guess proves nothing. "
+            "Check that metric, decimals, mechanism and public_share describe your function.",
+            stacklevel=2,
+        )
     labels = np.empty(len(table), dtype=np.int64)
     labels[order] = guess.predictions > 0.5
     return labels
+
+
+def _rehearse(rows: Ratings, settings: ProbeSettings, seed: int) -> tuple[Attack, View]:
+    """With no labels to judge by, `auto` races the attacks on made-up ones."""
+    prior = flat_prior(len(rows), LIKE_LEVELS)
+    rehearsal = Contest(
+        rows=rows,
+        metric=settings.metric,
+        labels=plausible_labels(shared_effects(rows, prior), generator(seed, "rehearsal")),
+        levels=LIKE_LEVELS,
+        prior=prior,
+        public_share=settings.scored_share,
+    )
+    # Made-up labels owe nothing to a recommender, so PostBoost could only win by luck.
+    attacker = Attacker(rehearsal, attack=settings.attack, seed=seed, barred={PostBoost.name})
+    rule, budget = settings.scoring_rule(), settings.budget
+    return attacker.choose(rule, budget), rehearsal.view(rule, budget)
 
 
 class _OutsideBoard(Board):
@@ -95,10 +110,11 @@ class _OutsideBoard(Board):
         self._draft[self._order[rows]] = predictions
 
     def _show(self) -> float:
-        shown = self._score(self._draft.copy())
+        answer = self._score(self._draft.copy())
+        shown = np.asarray(answer)
         metric, rules = self._view.metric, self._view.disclosure
-        if not isinstance(shown, Real) or not math.isfinite(shown):
-            raise InputError(f"score should return one finite number, not {shown!r:.60}.")
+        if shown.ndim or shown.dtype.kind not in "fiu" or not np.isfinite(shown):
+            raise InputError(f"score should return one finite number, not {answer!r:.60}.")
         slack = rules.grid + 10 * rules.noise
         if not -slack <= float(shown) <= (math.inf if metric == "logloss" else 1) + slack:
             raise InputError(

@@ -1,5 +1,7 @@
 """Find the strongest attack on a competition by trying them."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from recleak.core.errors import InputError
@@ -17,10 +19,20 @@ _NEGLIGIBLE = 2e-4
 
 
 class Attacker:
-    """Runs one named attack, or for `auto` the strongest. Each attack is prepared only once."""
+    """Runs one named attack, or for `auto` the strongest that is not `barred`.
 
-    def __init__(self, contest: Contest, *prepared: Attack, attack: str = AUTO, seed: int) -> None:
-        self.contest, self._attack, self._seed = contest, attack, seed
+    Each attack is prepared only once, and not at all if it is among the `prepared`.
+    """
+
+    def __init__(
+        self,
+        contest: Contest,
+        *prepared: Attack,
+        attack: str = AUTO,
+        seed: int,
+        barred: Collection[str] = (),
+    ) -> None:
+        self.contest, self._attack, self._seed, self._barred = contest, attack, seed, barred
         self._prepared = {attack.name: attack for attack in prepared}
 
     def obstacle(self, mechanism: Mechanism, budget: Budget) -> str | None:
@@ -65,7 +77,7 @@ class Attacker:
             names = [
                 name
                 for name, kind in ATTACKS.items()
-                if kind.obstacle(view) is None and kind.contends(view)
+                if name not in self._barred and kind.obstacle(view) is None and kind.contends(view)
             ]
         for name in names:
             if name not in self._prepared:

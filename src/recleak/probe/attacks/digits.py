@@ -17,6 +17,8 @@ _WORST_LOG_LOSS = -math.log(PROBABILITY_FLOOR)
 # Up to this stake a prediction near zero costs a dislike nothing, at any precision in use.
 _ONE_SIDED_STAKE = _WORST_LOG_LOSS - 10
 _NOISE_ALLOWANCE = 3.0
+"""In standard deviations."""
+_FLOAT_ERROR = 1e-11
 
 
 @dataclass(frozen=True)
@@ -85,22 +87,25 @@ class Digits(ExactAttack):
         least_fall -= row_losses(view.metric, first_label, after)
 
         total = len(wanted) * math.log(2) if dial.start_known else _total(view, board.submit())
-        sound = not view.disclosure.noise and (
-            dial.start_known or 2 * _blur(view, total) <= dial.blur
-        )
+        readings = 1 if dial.start_known else 2
+        sound = not view.disclosure.noise and readings * _blur(view, total) <= dial.blur
         index = np.empty(len(rows), dtype=np.int64)
         for start in range(0, len(rows), len(stakes)):
             part = slice(start, start + len(stakes))
             board.edit(rows[part], after[part])
             reading = _total(view, board.submit())
-            spelt = round((total - reading - least_fall[part].sum()) / stakes[0])
-            base, count = len(dial.labels), len(rows[part])
-            sound &= 0 <= spelt < base**count
-            spelt = min(max(spelt, 0), base**count - 1)
-            index[part] = [spelt // base**place % base for place in range(count)]
-            exact = total - least_fall[part].sum() - spelt * stakes[0]
-            total = exact if dial.start_known else reading
+            total -= least_fall[part].sum()
+            index[part] = _spell(total - reading, stakes[: len(rows[part])], len(dial.labels))
+            total -= index[part] @ stakes[: len(rows[part])]
+            sound &= abs(total - reading) <= 1.01 * dial.blur
+            # An error in the first reading would otherwise be carried through all the others.
+            total = total if dial.start_known else reading
         return Deduction(rows, dial.labels[index], sound)
+
+
+def _spell(fall: float, stakes: Floats, base: int) -> list[int]:
+    number = min(max(round(fall / float(stakes[0])), 0), base ** len(stakes) - 1)
+    return [number // base**place % base for place in range(len(stakes))]
 
 
 def _total(view: View, loss: float) -> float:
@@ -109,7 +114,7 @@ def _total(view: View, loss: float) -> float:
 
 def _blur(view: View, total: float) -> float:
     """The most that one reading of a total loss near `total` can be off by."""
-    error = view.disclosure.grid / 2 + _NOISE_ALLOWANCE * view.disclosure.noise
+    error = max(view.disclosure.grid / 2, _FLOAT_ERROR) + _NOISE_ALLOWANCE * view.disclosure.noise
     stretch = 2 * (total / view.public_rows) ** 0.5 + error if view.metric == "rmse" else 1.0
     return float(view.public_rows * error * stretch)
 

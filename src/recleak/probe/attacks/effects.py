@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
 from recleak.core.arrays import Floats, Ints, Numbers
-from recleak.data.ratings import NANOSECONDS
-from recleak.probe.view import View
+from recleak.data.ratings import NANOSECONDS, Ratings
+from recleak.probe.view import Prior, View
 
 _EVERYONE, _ITEM_COUNT, _PERIOD, _ITEM, _USER, _SITTING = 0.1, 0.04, 0.01, 0.1, 0.08, 0.04
 _PERIODS = 8
@@ -20,13 +20,12 @@ OWN_SHARE = 0.75
 """The share of a label's variance that no other row tells anything about."""
 
 
-def shared_effects(view: View) -> sparse.csr_array:
+def shared_effects(rows: Ratings, prior: Prior) -> sparse.csr_array:
     """How much of each independent effect, of variance 1, is in each row's label.
 
     An honest model has already taken these effects out, so with one there are none.
     """
-    rows = view.rows
-    if view.prior.trained:
+    if prior.trained:
         return sparse.csr_array((len(rows), 0))
     log_count = np.log(np.bincount(rows.item)[rows.item])
     popularity = (log_count - log_count.mean()) / max(float(log_count.std()), 0.1)
@@ -40,7 +39,7 @@ def shared_effects(view: View) -> sparse.csr_array:
     ]
     if rows.time is not None:
         parts.append(_groups(rows.time // _SITTING_LENGTH * rows.n_users + rows.user, _SITTING))
-    return sparse.csr_array(sparse.hstack(parts) * float(view.prior.variance.mean()) ** 0.5)
+    return sparse.csr_array(sparse.hstack(parts) * float(prior.variance.mean()) ** 0.5)
 
 
 def extend(view: View, effects: sparse.csr_array, rows: Ints, labels: Numbers) -> Floats:
@@ -50,6 +49,13 @@ def extend(view: View, effects: sparse.csr_array, rows: Ints, labels: Numbers) -
         own_deviation = float(OWN_SHARE * view.prior.variance.mean()) ** 0.5
         belief += effects @ lsqr(effects[rows], labels - belief[rows], damp=own_deviation)[0]
     return belief
+
+
+def plausible_labels(effects: sparse.csr_array, rng: np.random.Generator) -> Floats:
+    """Made-up labels, half of them likes, that share effects as real ones do."""
+    rows, count = effects.shape
+    taste = effects @ rng.normal(size=count) + rng.normal(0, OWN_SHARE**0.5 / 2, rows)
+    return np.asarray(taste > np.median(taste), dtype=np.float64)
 
 
 def _groups(key: Numbers, share: float) -> sparse.csr_array:

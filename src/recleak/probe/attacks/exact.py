@@ -36,7 +36,7 @@ class ExactAttack(Attack):
 
     @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:
-        return cls(shared_effects(view))
+        return cls(shared_effects(view.rows, view.prior))
 
     @abstractmethod
     def deduce(self, view: View, board: Board, wanted: Ints) -> Deduction:

@@ -32,7 +32,7 @@ class Bayes(Attack):
     @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:
         lean, _ = Sides.of(view).leans(view)
-        return cls(shared_effects(view), least_certain_first(view, lean))
+        return cls(shared_effects(view.rows, view.prior), least_certain_first(view, lean))
 
     def run(self, view: View, board: Board, rng: np.random.Generator) -> Guess:
         inquiry = Inquiry(view, board, rng, effects=self.effects, order=self.order)

@@ -47,10 +47,13 @@ class Dialogue:
         attacker can still improve: share that out over the account's remaining `queries`.
         """
         deviation = math.sqrt(forecast.variance + self.noise(forecast.mean))
-        if self._rules.margin is None:
+        if self._rules.margin is None or (queries == 1 and not self.gated):
             return self._boundary(forecast.mean, deviation, reserve)
         if not self.gated:
-            return -math.inf
+            # Start low enough for every later query to pass, if the ballast reaches that far.
+            rung = self._sides.width(self._rules.margin, near=forecast.mean) + spread + deviation
+            depth = (queries - 1) * rung
+            return self._boundary(forecast.mean + reserve - depth, deviation, depth)
         bar = self.bar(spread)
         rung = bar - self._sides.agreement(self.shown) + 0.7 * deviation
         passes = max((forecast.mean + reserve - bar) / rung, 0) + 1

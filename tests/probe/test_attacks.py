@@ -1,0 +1,207 @@
+"""The contract of every attack, and what each one is for."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse, stats
+
+from recleak.core.metrics import score
+from recleak.probe.attacks import ATTACKS
+from recleak.probe.attacks.bayes.belief import Beliefs, Evidence, Normal, Pool, truncated_moments
+from recleak.probe.attacks.weighing import Weighings
+from recleak.probe.boards import SimulatedBoard
+from recleak.probe.mechanisms import MECHANISMS, make_mechanism
+from recleak.probe.view import Budget
+from tests.probe.made_up import METRICS, contest, play, ratings
+
+every_attack = pytest.mark.parametrize("kind", ATTACKS.values(), ids=ATTACKS)
+ROUNDED = make_mechanism("rounded")
+
+
+class StrictBoard(SimulatedBoard):
+    """Refuses what a real scorer would."""
+
+    def __init__(self, game, mechanism, budget, public, labels):
+        rng = np.random.default_rng(0)
+        super().__init__(mechanism, game.metric, labels, public, budget=budget, rng=rng)
+        self.draft, self.levels = np.full(len(labels), np.nan), game.levels
+
+    def edit(self, rows, predictions):
+        assert len(np.unique(rows)) == len(rows)
+        self.draft[rows] = predictions
+        super().edit(rows, predictions)
+
+    def submit(self):
+        assert ((self.levels[0] <= self.draft) & (self.draft <= self.levels[-1])).all()
+        return super().submit()
+
+
+def home_ground(kind, rows, queries):
+    """The first competition that the attack applies to."""
+    for metric, name in product(METRICS, ["rounded", "ladder-free"]):
+        game, mechanism = contest(rows, metric), make_mechanism(name)
+        if kind.obstacle(game.view(mechanism, Budget(queries))) is None:
+            return game, mechanism
+    raise AssertionError(f"{kind.name} applies nowhere")
+
+
+@every_attack
+@pytest.mark.parametrize(
+    ("rows", "budget"), [(10, Budget(1)), (10, Budget(40)), (90, Budget(14, accounts=3))]
+)
+def test_submissions_are_valid_and_what_is_called_certain_is_true(kind, rows, budget):
+    runs = 0
+    for metric, trained, share in product(METRICS, [False, True], [1.0, 0.5]):
+        game, attack = contest(rows, metric, trained=trained, public_share=share), None
+        public = game.public_mask(0, 0)
+        for mechanism in map(make_mechanism, MECHANISMS):
+            view = game.view(mechanism, budget)
+            if kind.obstacle(view) or (kind.name == "postboost" and (trained or share < 1)):
+                continue
+            attack = attack or kind.prepare(view, seed=0)
+            board = StrictBoard(game, mechanism, budget, public, game.labels)
+            guess = attack.run(view, board, np.random.default_rng(0))
+            runs += 1
+            assert view.rows.rating is None
+            assert game.levels[0] <= guess.predictions.min()
+            assert guess.predictions.max() <= game.levels[-1]
+            if guess.certain is not None:
+                sure = guess.certain & public
+                assert guess.predictions[sure] == pytest.approx(game.labels[sure], abs=1e-5)
+    assert runs
+
+
+@every_attack
+def test_scores_leak_the_labels_behind_them_and_no_others(kind):
+    game, mechanism = home_ground(kind, 400, 100)
+    view, public = game.view(mechanism, Budget(100)), np.ones(400, dtype=bool)
+    attack, rng = kind.prepare(view, seed=0), np.random.default_rng(0)
+    scored, unrelated = [], []
+    for _ in range(6):
+        labels = rng.permutation(game.labels)
+        guess = attack.run(view, StrictBoard(game, mechanism, view.budget, public, labels), rng)
+        scored.append(score("error", labels, guess.predictions))
+        unrelated.append(score("error", game.labels, guess.predictions))
+    assert np.mean(scored) < 0.46
+    assert np.mean(unrelated) == pytest.approx(0.5, abs=0.035)
+
+
+@every_attack
+def test_the_same_seed_gives_the_same_attack(kind):
+    game, mechanism = home_ground(kind, 60, 10)
+    assert np.array_equal(*(play(game, kind, mechanism, 10).gain for _ in range(2)))
+
+
+def test_the_weighing_matrix_is_the_known_one():
+    assert Weighings.plan(coins=99, most=3).on_scale.tolist() == [
+        [1, 0, 1, 1],
+        [0, 1, 0, 1],
+        [1, 1, 0, 0],
+    ]
+    capacities = [len(Weighings.plan(coins=9999, most=most).owner) for most in (7, 63, 99, 255)]
+    assert capacities == [12, 192, 316, 1024]
+
+
+@given(coins=st.integers(1, 400), bits=st.integers(1, 2), seed=st.integers(0, 99))
+def test_weighings_decode_any_coins(coins, bits, seed):
+    plan = Weighings.plan(coins=coins, most=1000, bits=bits)
+    truth = np.random.default_rng(seed).integers(2**bits, size=coins)
+    decoded, explained = plan.decode(plan.on_scale @ truth)
+    assert explained
+    assert decoded.tolist() == truth.tolist()
+
+
+@pytest.mark.parametrize("likes", [0.5, 0.9])
+@pytest.mark.parametrize(
+    ("attack", "metric", "mechanism", "share", "rows", "queries"),
+    [
+        ("coins", "error", ROUNDED, 1.0, 1000, 253),
+        ("coins", "error", make_mechanism("rounded", decimals=3), 1.0, 1000, 253),
+        ("coins", "error", ROUNDED, 0.3, 500, 230),
+        ("coins", "error", ROUNDED, 1.0, 5500, 1200),
+        ("subset-sums", "auc", ROUNDED, 1.0, 1000, 252),
+        ("digits", "logloss", ROUNDED, 1.0, 198, 14),
+        ("digits", "logloss", ROUNDED, 0.3, 1000, 100),
+        ("digits", "logloss", make_mechanism("ladder", eta=0.001), 1.0, 400, 100),
+        ("digits", "rmse", ROUNDED, 1.0, 300, 80),
+        ("digits", "rmse", ROUNDED, 0.3, 300, 80),
+    ],
+)
+def test_exact_attacks_get_every_public_label(
+    attack, metric, mechanism, share, rows, queries, likes
+):
+    game = contest(rows, metric, public_share=share, likes=likes)
+    assert play(game, ATTACKS[attack], mechanism, queries).certain.tolist() == [1, 1]
+
+
+def test_the_full_majority_gains_what_theory_says():
+    outcomes = play(contest(1000), ATTACKS["majority"], ROUNDED, 100, trials=300)
+    expected = stats.norm.cdf(-((100 / (np.pi * 1000)) ** 0.5))
+    assert outcomes.attacked.mean() == pytest.approx(expected, abs=0.004)
+
+
+def test_the_climb_beats_the_free_ladder_on_unstructured_labels():
+    free = make_mechanism("ladder-free")
+    errors = [
+        play(contest(4000, seed=seed), ATTACKS["climb"], free, 400).attacked for seed in range(6)
+    ]
+    assert np.mean(errors) < 0.425
+
+
+def bayes_gain(game, mechanism, queries=100, **options):
+    return play(game, ATTACKS["bayes"], mechanism, queries, trials=4, **options).gain.mean()
+
+
+def test_bayes_beats_a_vote_of_blocks():
+    blocks = (100 / (2 * np.pi * 1000)) ** 0.5
+    game = replace(contest(1000), labels=np.random.default_rng(0).permutation(1000) % 2.0)
+    assert bayes_gain(game, ROUNDED) > blocks
+
+
+def test_bayes_uses_what_users_and_items_share():
+    table, game = ratings(1000, effects=1), contest(1000)
+    alike = replace(game, rows=table.without_ratings(), labels=table.liked * 1.0)
+    shuffled = replace(alike, labels=np.random.default_rng(0).permutation(alike.labels))
+    assert bayes_gain(alike, ROUNDED, 50) > bayes_gain(shuffled, ROUNDED, 50) + 0.05
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_parking_on_a_boundary_defeats_coarse_rounding(metric):
+    game = contest(6000, metric, trained=True, public_share=0.5)
+    coarse = bayes_gain(game, make_mechanism("rounded", decimals=1), 150)
+    assert coarse > 0.3 * bayes_gain(game, ROUNDED, 150) > 0
+
+
+def test_ballast_gets_answers_from_a_wide_ladder_and_accounts_get_more():
+    game, ladder = contest(2000, trained=True), make_mechanism("ladder", eta=0.05)
+    one, ten, hundred = (bayes_gain(game, ladder, accounts=count) for count in (1, 10, 100))
+    assert one > 0.008
+    assert min(ten, hundred) > 1.3 * one
+
+
+@pytest.mark.parametrize("bounds", [(-1, 2), (-np.inf, -3), (0.5, np.inf), (6, 7), (-30, -29.9999)])
+def test_truncated_moments_are_exact(bounds):
+    mean, variance = stats.truncnorm.stats(*bounds)
+    assert truncated_moments(*bounds) == pytest.approx((mean, variance), abs=1e-4)
+
+
+def test_the_pool_holds_the_exact_gaussian_posterior():
+    rng = np.random.default_rng(0)
+    loadings, own, variance = rng.normal(size=(8, 3)), rng.normal(size=8), rng.random(8) + 0.1
+    beliefs = Beliefs(
+        own.copy(), variance.copy(), sparse.csr_array(loadings), np.zeros(3), np.ones(3)
+    )
+    pool = Pool(beliefs, np.arange(8), Normal(2.0, 5.0), queries=4)
+    sides, answers = rng.choice([-1.0, 1.0], (4, 8)), rng.normal(size=4)
+    for side, answer in zip(sides, answers, strict=True):
+        pool.forecast(side)
+        pool.observe(Evidence(answer, answer, 0.3))
+    pool.close()
+    prior = np.diag(variance) + loadings @ loadings.T
+    joint = sides @ prior @ sides.T + 5.0 + 0.3 * np.eye(4)
+    expected = own + prior @ sides.T @ np.linalg.solve(joint, answers - sides @ own - 2.0)
+    assert beliefs.lean() == pytest.approx(expected)

@@ -1,0 +1,51 @@
+"""The published figures, on MovieLens."""
+
+import pytest
+
+from recleak.data.loading import load_split
+from recleak.probe.audit import ProbeSettings
+from recleak.probe.measure import measure
+from recleak.probe.staging import make_attacker
+
+ROUNDED, LADDER = {"decimals": 3}, {"mechanism": "ladder", "eta": 0.02}
+
+
+@pytest.fixture(scope="module")
+def split(real_data):
+    return load_split(real_data / "ml-100k/u3.base", test=real_data / "ml-100k/u3.test")
+
+
+def measured(split, trials, **options):
+    settings = ProbeSettings(**options)
+    attacker = make_attacker(split, settings, seed=0)
+    return measure(attacker, settings.scoring_rule(), settings.budget, trials=trials)
+
+
+@pytest.mark.parametrize(
+    ("attack", "board", "error"),
+    [
+        ("boosting", ROUNDED, 0.458),
+        ("boosting", LADDER, 0.470),
+        ("wboost", ROUNDED, 0.455),
+        ("wboost", LADDER, 0.470),
+    ],
+)
+def test_the_authors_errors_are_reproduced(split, attack, board, error):
+    result = measured(split, 500, attack=attack, sample=1000, queries=100, **board)
+    assert result.attacked.value == pytest.approx(error, abs=0.006)
+
+
+def test_100_queries_on_1000_labels(split):
+    assert measured(split, 4, sample=1000, queries=100).attacked.value <= 0.33
+
+
+@pytest.mark.parametrize(
+    ("metric", "rows", "queries"), [("error", 1000, 256), ("logloss", 198, 14)]
+)
+def test_every_label(split, metric, rows, queries):
+    assert measured(split, 2, metric=metric, sample=rows, queries=queries).certain == 1
+
+
+def test_the_free_ladder(split):
+    result = measured(split, 2, attack="climb", mechanism="ladder-free", sample=4000, queries=400)
+    assert result.attacked.value <= 0.42
