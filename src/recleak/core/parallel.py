@@ -94,4 +94,6 @@ def _cluster(scheduler: str | None) -> Iterator[Executor | None]:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from None
     with client:
+        if not client.nthreads():
+            raise InputError(f"The Dask scheduler at {scheduler} has no workers. Start some first.")
         yield client.get_executor(pure=False)

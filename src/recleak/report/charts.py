@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from recleak.core.arrays import Floats
 from recleak.core.exhibits import Chart, Series
 from recleak.report.text import printable
+from recleak.report.wording import sentence_case
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31")
@@ -68,6 +69,8 @@ def _draw_numbers(axes: Axes, chart: Chart) -> None:
     _draw_references(axes.axhline, chart)
     axes.set_xscale("log" if chart.log_x else "linear")
     axes.set_yscale("log" if chart.log_y else "linear")
+    if not chart.log_x and all(float(x).is_integer() for series in chart.series for x in series.x):
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(_tick_text))
         axis.set_minor_formatter(NullFormatter())
@@ -124,4 +127,4 @@ def _tick_text(value: float, _position: int) -> str:
 
 
 def _wrapped(text: str, width: int) -> str:
-    return textwrap.fill(printable(text), width)
+    return textwrap.fill(sentence_case(printable(text)), width)

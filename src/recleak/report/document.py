@@ -96,5 +96,5 @@ def _subject(ratings: Ratings, split: str | None) -> str:
         why = "" if ratings.like_above_given else ", the middle of the scale"
         sentences.append(f"A like is a rating above {ratings.like_above:g}{why}.")
     if split:
-        sentences.append(f"{split[0].upper()}{split[1:]}.")
+        sentences.append(f"{wording.sentence_case(split)}.")
     return " ".join(sentences)

@@ -1,14 +1,17 @@
 """Fill the HTML templates. Jinja escapes every value; charts go in as inert images."""
 
 import base64
+import re
 from functools import cache
 from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from recleak.core.exhibits import Chart
 from recleak.report import wording
 from recleak.report.charts import draw_svg
+from recleak.report.text import printable
 
 
 def render_page(template: str, **values: object) -> str:
@@ -25,9 +28,14 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(wording=wording, version=version("recleak"))
-    environment.filters.update(cell=wording.cell_text, image=_image_address)
+    environment.filters.update(cell=wording.cell_text, image=_image_address, prose=_prose)
     environment.tests.update(chart=lambda exhibit: isinstance(exhibit, Chart))
     return environment
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text, with what stands between backticks set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _image_address(chart: Chart) -> str:

@@ -26,9 +26,8 @@ _STYLES: dict[Verdict, str] = {
 
 def render_table(table: Table) -> RenderableType:
     grid = _grid()
-    for place, heading in enumerate(table.columns):
-        is_text = any(isinstance(row[place], str) for row in table.rows)
-        grid.add_column(_text(heading), justify="left" if is_text else "right", overflow="fold")
+    for heading, is_number in zip(table.columns, wording.number_columns(table), strict=True):
+        grid.add_column(_text(heading), justify="right" if is_number else "left", overflow="fold")
     for row in table.rows:
         grid.add_row(*(_text(wording.cell_text(cell)) for cell in row))
     note = [_text(table.note, "dim")] if table.note else []

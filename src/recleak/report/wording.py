@@ -1,8 +1,9 @@
 """The words and number formats that the terminal and the page share."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
-from recleak.core.exhibits import Cell
+from recleak.core.exhibits import Cell, Table
 from recleak.core.findings import AuditName, Finding, Verdict
 from recleak.core.intervals import Estimate
 from recleak.core.metrics import METRIC_LABELS
@@ -19,6 +20,15 @@ _VERDICTS: dict[Verdict, str] = {
     "inconclusive": "Inconclusive",
     "not-applicable": "Not applicable",
 }
+_CHANNELS = {
+    "time": "timestamps",
+    "row-order": "row order",
+    "logging-policy": "the order of recommendations",
+    "leaderboard": "leaderboard scores",
+    "who-rated-what": "which items the masking shows",
+    "how-they-rated": "which values the masking shows",
+}
+_FIGURE = re.compile(r"[-+]?[\d,.]*(e[-+]\d+)?%?")
 _METRICS: dict[str, str] = {str(metric): label for metric, label in METRIC_LABELS.items()}
 
 
@@ -50,32 +60,43 @@ def gain_text(finding: Finding) -> str:
     return "" if finding.gain is None else f"{finding.gain:+z.4f}"
 
 
+def number_columns(table: Table) -> list[bool]:
+    """Which columns hold figures alone, also figures given as text, and so align to the right."""
+    return [
+        all(
+            not isinstance(row[place], str) or _FIGURE.fullmatch(str(row[place]))
+            for row in table.rows
+        )
+        for place in range(len(table.columns))
+    ]
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def headline(findings: Sequence[Finding]) -> list[str]:
     """The verdict on a whole report, main sentence first. It never says "safe"."""
-
-    def named(verdict: Verdict, *, what_if: bool) -> list[str]:
-        return [f.name for f in findings if f.verdict == verdict and f.what_if == what_if]
-
-    leaks, would_leak = named("leak", what_if=False), named("leak", what_if=True)
-    unsure = [f.name for f in findings if f.verdict == "inconclusive"]
-    unchecked = [f.name for f in findings if f.verdict == "not-applicable"]
+    leaks, would_leak, clear, unsure, unchecked = (
+        _channels(finding for finding in findings if verdict_label(finding) == label)
+        for label in ("Leak", "Would leak", "None found", "Inconclusive", "Not applicable")
+    )
     sentences = []
     if leaks:
-        sentences.append(f"This release leaks through {_listed(leaks)}.")
-    elif named("none-found", what_if=False) and not unsure:
-        sentences.append("These attacks found no leak in the release as described.")
+        sentences.append(f"This release leaks through {leaks}.")
     if unsure:
-        sentences.append(f"A leak through {_listed(unsure)} can be neither shown nor ruled out.")
+        sentences.append(f"A leak through {unsure} can be neither shown nor ruled out.")
     if would_leak:
-        sentences.append(f"Under assumed settings, {_listed(would_leak)} would leak.")
-    if not sentences and len(unchecked) < len(findings):
-        sentences.append("Under assumed settings, these attacks found no leak.")
+        sentences.append(f"Under assumed settings, this release would leak through {would_leak}.")
+    if clear:
+        sentences.append(f"These attacks found no leak through {clear}.")
     if unchecked:
-        sentences.append(f"Could not be checked: {_listed(unchecked)}.")
+        sentences.append(f"Not checked: {unchecked}.")
     if not leaks:
         sentences.append("An audit is a lower bound on risk: a better attack may find more.")
     return sentences
 
 
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _channels(findings: Iterable[Finding]) -> str:
+    names = [_CHANNELS.get(finding.name, finding.name) for finding in findings]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from recleak.data.ratings import NANOSECONDS, Ratings
+from recleak.data.splits import given_split, make_split
+from recleak.data.writing import to_frame
+from recleak.harden.release import redraw
+from recleak.harden.timing import change_time
+
+
+@pytest.fixture
+def split():
+    rows = np.arange(600)
+    ratings = Ratings.from_columns(
+        user=pl.Series([f"{row // 20:03}" for row in rows]),
+        item=rows % 20,
+        rating=np.random.default_rng(0).integers(1, 6, 600),
+        time=(1_600_000_000 + 5000 * rows) * NANOSECONDS,
+    )
+    ratings = replace(ratings, user_attributes=pl.DataFrame({"badge": "b" + ratings.user_ids}))
+    return make_split(ratings, "random", seed=0)
+
+
+def restored(release, part):
+    return to_frame(part).select(
+        pl.col("user").replace_strict(*release.user_map),
+        pl.col("item").replace_strict(*release.item_map),
+        "rating",
+        "time",
+    )
+
+
+def test_the_maps_lead_back_to_every_row(split):
+    release = redraw(split, seed=1)
+    for source, published in ((split.train, release.split.train), (split.test, release.split.test)):
+        assert not restored(release, published).equals(to_frame(source))
+        assert restored(release, published).sort("time").equals(to_frame(source))
+    source_rows = release.row_map["original"].cast(pl.Int64).to_numpy() - 1
+    assert (release.split.test.time == (1_600_000_000 + 5000 * source_rows) * NANOSECONDS).all()
+
+
+def test_attributes_follow_their_users_into_a_fresh_order(split):
+    release = redraw(split, seed=1)
+    originals = release.user_map["original"]
+    assert release.split.train.user_attributes["badge"].equals("b" + originals)
+    assert not originals.is_sorted()
+
+
+@pytest.mark.parametrize(("timed", "kept"), [(True, [1, 4]), (False, [4])])
+def test_copies_of_test_rows_go_but_history_stays(timed, kept):
+    def table(item, rating, time):
+        time = np.array(time) if timed else None
+        user = np.zeros(len(item), dtype=int)
+        return Ratings.from_columns(
+            user=user, item=np.array(item), rating=np.array(rating), time=time
+        )
+
+    split = given_split(table([1, 1, 1, 2], [1, 2, 3, 4], [10, 20, 30, 20]), table([1], [2], [20]))
+    release = redraw(split, seed=0)
+    assert sorted(release.split.train.values) == kept
+    assert release.removed_rows == 4 - len(kept)
+
+
+def test_time_changes(split):
+    seconds = split.test.time // NANOSECONDS
+    by_day = change_time(split, "day", seed=0).test.time // NANOSECONDS
+    assert (by_day == seconds - seconds % 86_400).all()
+    assert change_time(split, "drop", seed=0).train.time is None
+    cut = change_time(split, "split", seed=0)
+    assert cut.train.time.max() < cut.test.time.min()
+    assert len(cut.test) == len(split.test)

@@ -1,0 +1,146 @@
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import polars as pl
+import pytest
+
+from recleak.core import metrics
+from recleak.core.errors import InputError, RecleakError
+from recleak.harden.ranking import board
+from recleak.harden.scorer import BudgetError, score
+from recleak.probe.mechanisms import make_mechanism
+from recleak.probe.scoring import score_submission
+
+
+def submission(solution, predictions):
+    return pl.DataFrame({"id": solution["id"], "label": predictions}).sample(
+        fraction=1, shuffle=True, seed=0
+    )
+
+
+def wrong_on(solution, *, public=0, private=0):
+    """Right answers, but for so many rows of each part."""
+    predictions = solution["label"].to_numpy().copy()
+    for usage, count in (("Public", public), ("Private", private)):
+        predictions[np.flatnonzero(solution["Usage"] == usage)[:count]] ^= 1
+    return submission(solution, predictions)
+
+
+@pytest.mark.parametrize("metric", ["error", "auc", "logloss", "rmse"])
+def test_scores_the_public_rows_in_any_order(make_competition, metric):
+    folder, solution = make_competition(metric=metric)
+    predictions = np.random.default_rng(0).random(len(solution))
+    public = (solution["Usage"] == "Public").to_numpy()
+    expected = metrics.score(metric, solution["label"].to_numpy()[public], predictions[public])
+    assert score(folder, submission(solution, predictions), team="a").score == round(expected, 5)
+
+
+@pytest.mark.parametrize("mechanism", [{"name": "ladder", "eta": 0.02}, {"name": "ladder-free"}])
+def test_stored_state_gives_the_audited_mechanisms_answers(make_competition, mechanism):
+    folder, solution = make_competition(mechanism=mechanism)
+    public = solution.filter(Usage="Public")["label"].to_numpy()
+    state, shown = None, []
+    for wrong in (80, 79, 90, 60, 59, 20):
+        predictions = public ^ (np.arange(len(public)) < wrong)
+        expected, state = score_submission(
+            make_mechanism(**mechanism), "error", public, predictions, state, None
+        )
+        shown.append(score(folder, wrong_on(solution, public=wrong), team="a").score)
+        assert shown[-1] == expected
+    assert shown == [0.4, 0.4, 0.4, 0.3, 0.3, 0.1]
+    assert score(folder, wrong_on(solution, public=80), team="b").score == 0.4
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"), [({"budget": 2}, "2 submissions."), ({"per_day": 2}, "today")]
+)
+def test_each_team_has_its_own_budget(make_competition, rules, message):
+    folder, solution = make_competition(**rules)
+    for team in ("a", " a "):
+        score(folder, wrong_on(solution), team=team)
+    with pytest.raises(BudgetError, match=message):
+        score(folder, wrong_on(solution), team="a")
+    assert score(folder, wrong_on(solution), team="b").submission == 1
+
+
+def test_the_daily_budget_comes_back(make_competition):
+    folder, solution = make_competition(per_day=1)
+    score(folder, wrong_on(solution), team="a")
+    with closing(sqlite3.connect(folder / "private/scores.sqlite")) as store, store:
+        store.execute("UPDATE submissions SET time = '2020-01-01T00:00:00+00:00'")
+    assert score(folder, wrong_on(solution), team="a").submission == 2
+
+
+def with_label(value):
+    return lambda rows: rows.with_columns(
+        label=pl.when(pl.col("id") == 7).then(value).otherwise(0.5)
+    )
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda rows: rows.filter(pl.col("id") != 7), "no prediction for an id: '7'"),
+        (lambda rows: pl.concat([rows, rows.filter(id=7)]), "repeated id: '7'"),
+        (lambda rows: rows.with_columns(pl.col("id").replace(7, 999)), "not in test.csv: '999'"),
+        (with_label(float("nan")), "(?i)nan|empty"),
+        (with_label(1.5), "outside 0 to 1 for id: '7'"),
+    ],
+)
+def test_a_malformed_submission_is_refused_alike_whatever_the_labels(
+    make_competition, spoil, message
+):
+    refusals = set()
+    for seed in (0, 1):
+        folder, solution = make_competition(f"with-labels-{seed}", labels_seed=seed)
+        with pytest.raises(InputError, match=message) as refusal:
+            score(folder, spoil(solution.select("id", label=0.5)), team="a")
+        refusals.add(str(refusal.value))
+        assert board(folder).standings == ()
+    assert len(refusals) == 1
+
+
+def test_the_board_ranks_by_shown_scores_and_the_final_by_private_ones(make_competition):
+    folder, solution = make_competition(mechanism={"name": "rounded", "decimals": 1})
+    overfitter = "'); DROP TABLE submissions; --"
+    score(folder, wrong_on(solution, public=0, private=100), team=overfitter)
+    score(folder, wrong_on(solution, public=42, private=50), team="b")
+    score(folder, wrong_on(solution, public=40, private=40), team="b")
+    score(folder, wrong_on(solution, public=90, private=0), team="b")
+    score(folder, wrong_on(solution, public=44, private=44), team="c")
+
+    def ranking(**options):
+        return [(s.rank, s.team, s.score) for s in board(folder, **options).standings]
+
+    assert ranking() == [(1, overfitter, 0.0), (2, "b", 0.2), (2, "c", 0.2)]
+    assert ranking(final=True) == [(1, "b", 0.2), (2, "c", 0.22), (3, overfitter, 0.5)]
+
+
+def test_a_higher_auc_ranks_first(make_competition):
+    folder, solution = make_competition(metric="auc")
+    score(folder, wrong_on(solution, public=50), team="worse")
+    score(folder, wrong_on(solution), team="better")
+    assert [standing.team for standing in board(folder).standings] == ["better", "worse"]
+
+
+def test_a_later_format_is_refused(make_competition):
+    folder, solution = make_competition()
+    with closing(sqlite3.connect(folder / "private/scores.sqlite")) as store:
+        store.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match=r"scores\.sqlite has format 2"):
+        score(folder, wrong_on(solution), team="a")
+    (folder / "private/scorer.json").write_text('{"format": 2}')
+    with pytest.raises(InputError, match=r"scorer\.json has format 2"):
+        board(folder)
+
+
+def test_a_lost_store_does_not_reset_the_budgets(make_competition):
+    folder, solution = make_competition()
+    store = folder / "private/scores.sqlite"
+    store.unlink()
+    with pytest.raises(InputError, match="missing"):
+        score(folder, wrong_on(solution), team="a")
+    store.write_text("not a database, whatever its name says")
+    with pytest.raises(RecleakError, match="not a database"):
+        score(folder, wrong_on(solution), team="a")
