@@ -73,6 +73,12 @@ def test_drift_on_a_real_sequence_is_not_blamed_on_the_recommender(real_data):
     assert finding.verdict == "none-found"
 
 
+def test_an_all_clear_without_side_tables_says_that_the_attack_was_weak():
+    finding = audit(replace(builtin_log(), user_attributes=None, item_attributes=None))
+    assert finding.verdict == "none-found"
+    assert "Without side tables" in finding.reason
+
+
 def test_row_order_stands_in_for_time():
     finding = audit(replace(simulated(), time=None))
     assert finding.verdict == "leak"

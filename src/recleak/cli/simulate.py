@@ -1,6 +1,7 @@
 """recleak simulate"""
 
 from pathlib import Path
+from typing import Any
 
 from recleak.cli.console import running, show, show_json
 from recleak.cli.options import Json, Overwrite, given
@@ -51,18 +52,17 @@ def simulate(
     seed
         The same seed gives the same log.
     """
-    settings = simulator.SimulationSettings(
-        **given(
-            events=events,
-            exploration=exploration,
-            neighbours=neighbours,
-            users=user_count,
-            items=item_count,
-            dimensions=dimensions,
-            centres=centres,
-            truth_neighbours=truth_neighbours,
-        )
+    options: dict[str, Any] = given(
+        events=events,
+        exploration=exploration,
+        neighbours=neighbours,
+        users=user_count,
+        items=item_count,
+        dimensions=dimensions,
+        centres=centres,
+        truth_neighbours=truth_neighbours,
     )
+    settings = simulator.SimulationSettings(**options)
     check_target(out, overwrite=overwrite)
     with running():
         log = simulator.simulate(settings, seed=seed)

@@ -50,7 +50,8 @@ class NeighbourSearch:
         event_at = np.lexsort(widest_first.T[::-1])
         place_of = np.argsort(event_at)
         user_line = np.ascontiguousarray(widest_first[event_at], dtype=np.float64)
-        user_kind = np.cumsum(np.diff(user_line, axis=0, prepend=np.inf).any(axis=1))[place_of]
+        is_new_user = np.diff(user_line, axis=0, prepend=np.inf).any(axis=1)
+        user_kind = np.cumsum(is_new_user, dtype=np.int64)[place_of]
         self._event_at, self._place_of = event_at, place_of
         self._shape = (catalogue.kinds, k)
         self._arrays = (

@@ -60,7 +60,7 @@ def _encode(column: pl.Series) -> Floats:
         return np.empty((len(column), 0))
     has = [column.list.contains(v) if is_tags else column == v for v in values[:_MAX_CATEGORIES]]
     marks = np.column_stack([mark.fill_null(False).to_numpy() for mark in has])
-    return marks * (1.0 if is_tags else 0.5**0.5)
+    return np.asarray(marks * (1.0 if is_tags else 0.5**0.5))
 
 
 def _unit_range(column: pl.Series) -> Floats:
@@ -71,7 +71,7 @@ def _unit_range(column: pl.Series) -> Floats:
         return np.zeros(len(values))
     values = np.where(np.isfinite(values), values, np.median(known))
     if known.min() >= 0 and known.max() <= 1:
-        return values
+        return np.asarray(values)
     return np.asarray((values - known.min()) / (np.ptp(known) or 1.0))
 
 
@@ -81,10 +81,10 @@ def _presence_vectors(log: Ratings, seed: int) -> tuple[Floats, Floats]:
 
     weight = (_count(log.user) * _count(log.item)) ** -0.5
     presence = csr_array((weight, (log.user, log.item)), shape=(log.n_users, log.n_items))
-    items = generator(seed, "presence vectors").normal(size=(log.n_items, _AXES))
+    items: Floats = generator(seed, "presence vectors").normal(size=(log.n_items, _AXES))
     for _ in range(_POWER_ROUNDS):
-        items = np.linalg.qr(presence.T @ (presence @ items)).Q
-    return _directions(presence @ items), _directions(items)
+        items = np.linalg.qr(np.asarray(presence.T @ (presence @ items))).Q
+    return _directions(np.asarray(presence @ items)), _directions(items)
 
 
 def _count(codes: Ints) -> Floats:

@@ -7,6 +7,7 @@ from recleak.core.exhibits import Chart, Series, Table
 from recleak.core.findings import Finding, Verdict, judge
 from recleak.core.metrics import METRIC_LABELS, Metric
 from recleak.core.seeds import DEFAULT_SEED, spawn
+from recleak.data.ratings import Ratings
 from recleak.data.splits import Split, sample_users
 from recleak.models.posterior import PosteriorSettings
 from recleak.order.policy_attack import PolicyAttack, attack_policy
@@ -77,7 +78,7 @@ def audit_logging_policy(
         high=result.gain.high,
         tolerance=tolerance,
         verdict=verdict,
-        reason=_reason(result, verdict, tolerance),
+        reason=_reason(result, verdict, tolerance, split.train),
         fix="" if verdict == "none-found" else _FIX,
         settings={"neighbours": neighbours, "exploration": exploration},
         figures={
@@ -110,13 +111,13 @@ def _attacker_knows(split: Split) -> str:
     timed = split.train.time is not None and split.test.time is not None
     order = "their times" if timed else "their order in the files, which stands in for time"
     return (
-        f"The training ratings, the side tables, and the user and item of every row with {order}. "
+        f"The training ratings, any side tables, and the user and item of every row with {order}. "
         "The attacker assumes that a recommender showed people more of what similar people had "
         "liked, and makes no submission."
     )
 
 
-def _reason(result: PolicyScores, verdict: Verdict, tolerance: float) -> str:
+def _reason(result: PolicyScores, verdict: Verdict, tolerance: float, train: Ratings) -> str:
     metric = METRIC_LABELS[result.metric]
     sentences = [
         f"{_OPENINGS[verdict]}: an attacker who models the recommender reaches {metric} "
@@ -128,6 +129,11 @@ def _reason(result: PolicyScores, verdict: Verdict, tolerance: float) -> str:
             f"Ignoring the recommender gives {result.honest:.3f}; the step from there to "
             f"{result.shuffled:.3f} comes from which items were shown at all, and hiding the order "
             "does not remove it."
+        )
+    elif verdict != "leak" and (train.user_attributes is None or train.item_attributes is None):
+        sentences.append(
+            "Without side tables for both users and items this attack is much weaker, so audit "
+            "again with any that participants could find."
         )
     if result.rows < result.of_rows:
         sentences.append(f"This was measured on {result.rows:,} of {result.of_rows:,} test rows.")

@@ -65,9 +65,9 @@ def _margin(
 ) -> float:
     """Half the width of the interval for the true order's gain over the mean shuffle.
 
-    The noise of the sampler and of a shuffle differs from row to row, so resampling takes it in;
-    the spread between shuffles is added for the part that their rows share. Rows are resampled
-    in each of the `groupings`, and the widest result counts.
+    Rows are resampled in each of the `groupings`, and the widest result counts. That misses the
+    noise that all rows of one run share, such as the weight learnt for the evidence. So the spread
+    between shuffles is added, once for their mean and once for the true order's own run.
     """
     true, *shuffles = predictions
     repeat = partial(np.tile, reps=len(shuffles))
@@ -79,4 +79,4 @@ def _margin(
             few_groups = stdtrit(count - 1, 0.975) / ndtri(0.975) * (count / (count - 1)) ** 0.5
             errors.append(few_groups * (gain.high - gain.low) / 2)
     spread = np.std([score(metric, truth, line) for line in shuffles], ddof=1)
-    return float(np.hypot(max(errors), ndtri(0.975) * spread / len(shuffles) ** 0.5))
+    return float(np.hypot(max(errors), ndtri(0.975) * spread * (1 + 1 / len(shuffles)) ** 0.5))

@@ -136,13 +136,16 @@ def _exact_claims(curves: Curves) -> Iterator[Claim]:
     )
     for board in MECHANISMS:
         gains = lead(curves, "PostBoost", board)
-        yield _gain_claim(
-            f"It keeps a gain of about 5% under the {board} mechanism.",
+        last = mean_estimate(gains[:, -1])
+        claim = _gain_claim(
+            f"Exact PostBoost keeps that gain throughout, under the {board} mechanism.",
             "Boosting's error less PostBoost's, averaged over queries 1 to 100",
             gains.mean(axis=1),
             claimed=0.05 * curves["Boosting", board].mean(),
-            comment=f"By the last query the gain is {mean_estimate(gains[:, -1])}.",
+            comment=f"By the last query the gain is {last}.",
         )
+        fades = claim.outcome == "holds" and last.low <= 0
+        yield claim.model_copy(update={"outcome": "holds in part"}) if fades else claim
 
 
 def _movielens_claims(found: Controlled, above: int) -> tuple[Claim, ...]:
