@@ -1,5 +1,7 @@
 """Small competitions with a known structure."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from recleak.data.ratings import NANOSECONDS, Ratings
@@ -40,6 +42,13 @@ def contest(rows, metric="error", *, trained=False, public_share=1.0, likes=0.5,
         prior=honest if trained else flat_prior(rows, levels),
         public_share=public_share,
     )
+
+
+def alike(rows, metric="error", *, effects=0.5):
+    """Labels that users and items have in common, and an attacker with no training data."""
+    table = ratings(rows, effects=effects)
+    labels = table.values if metric == "rmse" else table.liked * 1.0
+    return replace(contest(rows, metric), rows=table.without_ratings(), labels=labels)
 
 
 def play(game, kind, mechanism, queries, *, accounts=1, trials=2):

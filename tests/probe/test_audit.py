@@ -41,7 +41,7 @@ def test_a_few_queries_on_many_rows_are_no_leak():
 
 
 def test_the_share_of_likes_is_no_gain():
-    found = finding(made_up.split(3000, effects=0, mean=4.4), queries=2, training_data=False)
+    found = finding(made_up.split(6000, effects=0, mean=4.4), queries=2, training_data=False)
     assert found.baseline < 0.2
     assert found.verdict != "leak"
 
@@ -62,7 +62,7 @@ def test_a_weak_attack_says_that_it_proves_little():
 @pytest.mark.parametrize("name", MECHANISMS)
 @pytest.mark.parametrize("trained", [False, True])
 def test_auto_is_no_worse_than_any_attack(metric, name, trained):
-    game = made_up.contest(300, metric, trained=trained)
+    game = made_up.contest(300, metric, trained=True) if trained else made_up.alike(300, metric)
     mechanism, budget = make_mechanism(name), Budget(30)
     chosen, auto = Attacker(game, seed=0).attack(mechanism, budget, trials=6)
     for kind in ATTACKS.values():

@@ -10,7 +10,9 @@ from recleak.probe.attacks.sides import Sides, final_predictions, least_certain_
 from recleak.probe.boards import Board
 from recleak.probe.view import Guess, View
 
+_LARGEST_BLOCK_IN_A_RACE = 5000
 _FAINT = 1e-3
+"""The lean of a row that no accepted block has said anything about."""
 
 
 class Climb(Attack):
@@ -29,15 +31,15 @@ class Climb(Attack):
 
     @classmethod
     def contends(cls, view: View) -> bool:
-        """With an honest model to steer by, the Bayesian attack passes far more often."""
-        return not view.prior.trained
+        """The Bayesian attack does better given an honest model, or where blocks must be huge."""
+        return not view.prior.trained and _block_size(view) <= _LARGEST_BLOCK_IN_A_RACE
 
     def run(self, view: View, board: Board, rng: np.random.Generator) -> Guess:
         sides = Sides.of(view)
-        lean, variance = sides.leans(view)
+        lean, _ = sides.leans(view)
         side = np.where(lean > 0, 1.0, -1.0)
         order = least_certain_first(view, lean)
-        blocks = _blocks(order, _block_size(view, sides, float(variance.mean())), rng)
+        blocks = _blocks(order, _block_size(view), rng)
         board.edit(order, sides.predictions(side[order]))
         while board.left:
             if board.budget.opens_account(board.spent):
@@ -57,13 +59,17 @@ class Climb(Attack):
         return Guess(final_predictions(view, sides.centre + lean))
 
 
-def _block_size(view: View, sides: Sides, variance: float) -> int:
+def _block_size(view: View) -> int:
     """Enough rows for a flip to clear the margin by luck, and to reach every row in the budget."""
+    sides = Sides.of(view)
+    variance = float(sides.leans(view)[1].mean())
     margin = sides.width(view.disclosure.margin or 0.0, near=0)
-    spread_out = min(len(view.rows) / view.budget.queries, 14 / view.public_share)
-    size = max(margin**2 / (4 * variance), spread_out, 2 / view.public_share)
-    # An odd block ties with the parameter-free threshold more often, and ties are refused.
-    return max(min(2 * round(size / 2), len(view.rows) // 2), 1)
+    public = view.public_rows / view.budget.queries
+    # The parameter-free threshold is the root of the size. It refuses ties, which makes odd
+    # sizes, and sizes between 2 and 8, poor value.
+    public = 2 if public < 6 else max(2 * round(public / 2), 8)
+    size = round(max(margin**2 / (4 * variance), public / view.public_share))
+    return max(min(size, len(view.rows) // 2), 1)
 
 
 def _blocks(order: Ints, size: int, rng: np.random.Generator) -> Iterator[Ints]:

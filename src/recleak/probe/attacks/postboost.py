@@ -11,9 +11,6 @@ from recleak.probe.attacks.voting import VotingAttack
 from recleak.probe.bits import BitBoards, Bits, pack
 from recleak.probe.view import View
 
-# The fit costs more than all other attacks together. The order audit runs it at any size.
-_MOST_ROWS_IN_A_RACE = 5000
-
 
 @dataclass(frozen=True)
 class PostBoost(VotingAttack):
@@ -27,10 +24,6 @@ class PostBoost(VotingAttack):
     summary = "a vote of submissions drawn from a model of the logging recommender"
 
     sample: Callable[[np.random.Generator, int], Bools]
-
-    @classmethod
-    def contends(cls, view: View) -> bool:
-        return super().contends(view) and len(view.rows) <= _MOST_ROWS_IN_A_RACE
 
     @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:

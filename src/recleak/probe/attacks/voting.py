@@ -12,14 +12,16 @@ from recleak.probe.bits import BitBoards, Bits, pack, padded, unpack
 from recleak.probe.boards import Board
 from recleak.probe.view import Guess, View
 
+_MOST_ROWS_IN_A_RACE = 5000
+
 
 class VotingAttack(Attack):
     """Written for many trials at once. A run against a single board is a batch of one."""
 
     @classmethod
     def contends(cls, view: View) -> bool:
-        """A vote starts from chance, far behind an honest model."""
-        return not view.prior.trained
+        """A vote starts far behind an honest model, and on many rows stays close to chance."""
+        return not view.prior.trained and len(view.rows) <= _MOST_ROWS_IN_A_RACE
 
     @abstractmethod
     def queries(self, boards: BitBoards, rng: np.random.Generator) -> Iterator[tuple[Bits, Floats]]:

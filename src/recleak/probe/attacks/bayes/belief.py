@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from recleak.core.arrays import Floats, Ints
+from recleak.probe.attacks.bayes.ballast import Ballast
 
 
 @dataclass(frozen=True)
@@ -43,40 +44,53 @@ class Beliefs:
 
 
 class Pool:
-    """The joint belief about a few rows, their effects, and the agreement of all other rows.
+    """The joint belief about a few rows, their effects, the ballast, and all other rows' agreement.
 
-    The covariance is a diagonal less one outer product for each query, so memory is queries times
+    The covariance is the prior's less one outer product for each query, so memory is queries times
     pool, never rows squared. `close` keeps the marginals and forgets the rest.
     """
 
-    def __init__(self, beliefs: Beliefs, rows: Ints, others: Normal, *, queries: int) -> None:
-        self._beliefs, self.rows, self._size = beliefs, rows, len(rows)
+    def __init__(
+        self, beliefs: Beliefs, ballast: Ballast, rows: Ints, others: Normal, *, queries: int
+    ) -> None:
+        self._beliefs, self._ballast, self.rows = beliefs, ballast, rows
         loadings = beliefs.loadings[rows]
         self._effects = np.unique(loadings.indices)
         self._loadings = loadings[:, self._effects]
         self._transposed = self._loadings.T.tocsr()
-        self._mean = np.r_[beliefs.own[rows], beliefs.effect[self._effects], others.mean]
+        self.has_effects = len(self._effects) > 0
+
+        # The unknowns, in order: own parts, effects, the ballast's segments, and the other rows.
+        self._own = slice(len(rows))
+        self._shared = slice(len(rows), len(rows) + len(self._effects))
+        self._segments = slice(self._shared.stop, -1)
+        self._mean = np.r_[
+            beliefs.own[rows], beliefs.effect[self._effects], ballast.cost, others.mean
+        ]
         self._diagonal = np.r_[
-            beliefs.own_variance[rows], beliefs.effect_variance[self._effects], others.variance
+            beliefs.own_variance[rows],
+            beliefs.effect_variance[self._effects],
+            np.zeros(len(ballast.cost)),
+            others.variance,
         ]
         self._learnt = np.empty((queries, len(self._mean)))
         self._count = 0
 
-    @property
-    def has_effects(self) -> bool:
-        return len(self._effects) > 0
-
     def lean(self) -> Floats:
-        own = self._mean[: self._size]
-        return np.asarray(own + self._shared(self._mean)) if self.has_effects else own
+        own = self._mean[self._own]
+        if not self.has_effects:
+            return np.asarray(own)
+        return np.asarray(own + self._loadings @ self._mean[self._shared])
 
     def shared_pull(self, side: Floats) -> Floats:
-        """The covariance of each row's shared effects with the agreement of `side`."""
-        return self._shared(self._covariance(self._direction(side, others=0.0)))
+        """The covariance of each row's shared effects with the pool's agreement with `side`."""
+        direction = self._direction(side)
+        direction[self._shared.stop :] = 0
+        return np.asarray(self._loadings @ self._covariance(direction)[self._shared])
 
     def forecast(self, side: Floats) -> Normal:
         """The agreement of a submission with these sides in the pool: the next to be observed."""
-        self._asked = self._direction(side, others=1.0)
+        self._asked = self._direction(side)
         self._pull = self._covariance(self._asked)
         return self.latest()
 
@@ -84,11 +98,9 @@ class Pool:
         """The belief about the submission that was last forecast."""
         return Normal(float(self._asked @ self._mean), max(float(self._asked @ self._pull), 1e-9))
 
-    def shift_others(self, change: Normal) -> None:
-        """Rows outside the pool have changed sides since the last forecast."""
-        self._mean[-1] += change.mean
-        self._diagonal[-1] += change.variance
-        self._pull[-1] += change.variance
+    def blur(self, variance: float) -> None:
+        """The other rows' agreement has changed by an unknown amount of this variance."""
+        self._diagonal[-1] += variance
 
     def observe(self, evidence: Evidence) -> None:
         """Match the mean and variance of the exact posterior (assumed-density filtering)."""
@@ -103,23 +115,24 @@ class Pool:
         self._count += 1
 
     def close(self) -> None:
-        learnt = self._learnt[: self._count]
+        learnt, beliefs = self._learnt[: self._count], self._beliefs
         variance = np.maximum(self._diagonal - np.einsum("ql,ql->l", learnt, learnt), 1e-9)
-        beliefs, size = self._beliefs, self._size
-        beliefs.own[self.rows], beliefs.effect[self._effects] = np.split(self._mean[:-1], [size])
-        beliefs.own_variance[self.rows] = variance[:size]
-        beliefs.effect_variance[self._effects] = variance[size:-1]
+        beliefs.own[self.rows] = self._mean[self._own]
+        beliefs.own_variance[self.rows] = variance[self._own]
+        beliefs.effect[self._effects] = self._mean[self._shared]
+        beliefs.effect_variance[self._effects] = variance[self._shared]
+        self._ballast.cost = self._mean[self._segments]
+        self._ballast.covariance -= learnt[:, self._segments].T @ learnt[:, self._segments]
 
-    def _direction(self, side: Floats, *, others: float) -> Floats:
+    def _direction(self, side: Floats) -> Floats:
         effects = self._transposed @ side if self.has_effects else side[:0]
-        return np.concatenate((side, effects, (others,)))
+        return np.concatenate((side, effects, -self._ballast.loaded, (1.0,)))
 
     def _covariance(self, direction: Floats) -> Floats:
         learnt = self._learnt[: self._count]
-        return np.asarray(self._diagonal * direction - (learnt @ direction) @ learnt)
-
-    def _shared(self, latent: Floats) -> Floats:
-        return np.asarray(self._loadings @ latent[self._size : -1])
+        pull = np.asarray(self._diagonal * direction - (learnt @ direction) @ learnt)
+        pull[self._segments] += self._ballast.covariance @ direction[self._segments]
+        return pull
 
 
 def truncated_moments(low: float, high: float) -> tuple[float, float]:

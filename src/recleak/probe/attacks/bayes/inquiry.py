@@ -70,12 +70,14 @@ class Inquiry:
     def _open_pool(self, rows: Ints, lean: Floats, queries: int) -> Pool:
         """Start a joint belief on these rows that keeps what is known of the draft's agreement."""
         expected = float(self._side @ lean) if self._draft is None else self._draft.mean
-        outside = expected - float(self._side[rows] @ lean[rows])
+        outside = (
+            expected - self._side[rows] @ lean[rows] + self._ballast.loaded @ self._ballast.cost
+        )
         # Besides chance, allow for an honest model that is off, and for RMSE's unknown constant.
         doubt = (len(lean) - len(rows)) * self._typical_variance + (0.1 * outside) ** 2
         if self._sides.squared:
             doubt += (0.3 * self._sides.agreement(0)) ** 2
-        pool = Pool(self._beliefs, rows, Normal(outside, doubt), queries=queries + 1)
+        pool = Pool(self._beliefs, self._ballast, rows, Normal(outside, doubt), queries=queries + 1)
         if self._draft is not None:
             pool.forecast(self._side[rows])
             pool.observe(Evidence(expected, expected, self._draft.variance))
@@ -103,10 +105,10 @@ class Inquiry:
         spread, reserve = self._spread(pool, question), self._ballast.carried
         gap = self._dialogue.aim(forecast, spread, reserve=reserve, queries=queries) - forecast.mean
         if abs(gap) > _WORTH_A_TRIM * forecast.deviation:
-            flipped, change = self._ballast.trim(gap)
+            flipped, blur = self._ballast.trim(gap)
             self._set(flipped, -self._side[flipped])
-            pool.shift_others(change)
-            return pool.latest()
+            pool.blur(blur)
+            return pool.forecast(question.side) if len(flipped) else forecast
         return pool.forecast(question.side) if question.tilt(gap) else forecast
 
     def _block_size(self, pool: Pool, question: Question) -> int:

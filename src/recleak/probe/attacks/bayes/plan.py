@@ -13,10 +13,10 @@ _ROUND, _ROUND_WITH_EFFECTS = 32, 128
 _LEAST_POOL, _LEAST_POOL_WITH_EFFECTS = 128, 2000
 _ONE_POOL = 2000
 """Up to this many targets, rounds are long enough to pin every row down."""
-_MOST_CELLS = 1 << 22
+_MOST_CELLS = 1 << 20
 """Of a round's covariance factor."""
 _MOST_ROW_VISITS = 20_000_000
-"""Pool times queries. Only noise on a very large test set asks for more."""
+"""Pool times queries. Only very large test sets ask for more."""
 _BLOCKS_A_POOL = 3
 _SIGNAL_TO_NOISE = 6
 _SHARE_LEFT_FOR_BALLAST = 0.3
@@ -41,11 +41,12 @@ class Plan:
 def make_plan(view: View, sides: Sides, certainty: Floats, variance: float) -> Plan:
     """Plan for leans of these sizes, in rising order, and of this typical variance."""
     targets, noise = _targets(view, sides, certainty, variance)
-    audible = min(_SIGNAL_TO_NOISE * noise / variance, _MOST_ROW_VISITS / view.budget.queries)
+    audible, queries = _SIGNAL_TO_NOISE * noise / variance, view.budget.queries
     length, least = _ROUND, _LEAST_POOL
     if not view.prior.trained:
         length, least = _ROUND_WITH_EFFECTS, _LEAST_POOL_WITH_EFFECTS
-    pool = min(targets, round(max(targets * length / view.budget.queries, audible, least)))
+    wanted = max(targets * length / queries, audible)
+    pool = min(targets, round(max(min(wanted, _MOST_ROW_VISITS / queries), least)))
     if pool == targets <= _ONE_POOL:
         length = max(length, pool)
     block = min(pool, round(max(pool / _BLOCKS_A_POOL, audible, 1)))

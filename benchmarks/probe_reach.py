@@ -1,0 +1,85 @@
+"""How far the probing attacks reach on real data: the figures of docs/methods/probe.md.
+
+Usage: python benchmarks/probe_reach.py FOLDER_OF_DATA_SETS
+"""
+
+import sys
+from pathlib import Path
+
+from recleak.data.loading import load_split
+from recleak.data.splits import Split
+from recleak.probe.choice import choose_mechanism
+from recleak.probe.measure import Measurement, measure
+from recleak.probe.settings import ProbeSettings
+from recleak.probe.staging import make_attacker
+
+DATA_SETS = ("ml-1m", "ml-latest-small", "movietweetings-100k", "filmtrust/ratings.txt")
+SETTINGS = {
+    "error, 1,000 rows, 100 queries": {"sample": 1000, "queries": 100},
+    "error, 1,000 rows, 256 queries": {"sample": 1000, "queries": 256},
+    "log loss, 198 rows, 14 queries": {"sample": 198, "queries": 14, "metric": "logloss"},
+    "ladder-free, 4,000 rows, 400 queries": {
+        "sample": 4000,
+        "queries": 400,
+        "mechanism": "ladder-free",
+    },
+}
+BOARDS = ({"decimals": 3}, {"mechanism": "ladder", "eta": 0.02})
+
+
+def attack(split: Split, trials: int, **options: object) -> Measurement:
+    settings = ProbeSettings(**options)
+    attacker = make_attacker(split, settings, seed=0)
+    return measure(attacker, settings.scoring_rule(), settings.budget, trials=trials)
+
+
+def papers_attacks(split: Split) -> None:
+    print("\nError on 1,000 rows after 100 queries: rounded to 3 decimals | Ladder, eta 0.02")
+    for name in ("boosting", "wboost", "postboost", "auto"):
+        trials = 16 if name == "auto" else 500
+        results = [
+            attack(split, trials, attack=name, sample=1000, queries=100, **b) for b in BOARDS
+        ]
+        print(name, *(f"{result.attacked.value:.3f}" for result in results), sep=" | ")
+
+
+def reach(splits: dict[str, Split]) -> None:
+    print("\nauto, with no training data", *SETTINGS, sep=" | ")
+    for name, split in splits.items():
+        liked = int(split.test.liked.sum())
+        most = 2 * min(liked, len(split.test) - liked)
+        cells = []
+        for options in SETTINGS.values():
+            if options["sample"] > most:
+                cells.append("too few dislikes")
+                continue
+            result = attack(split, 4, **options)
+            reached = "every label" if result.certain == 1 else f"{result.attacked.value:.3f}"
+            cells.append(f"{reached} ({result.attack.name})")
+        print(name, *cells, sep=" | ")
+
+
+def defence(split: Split) -> None:
+    choice = choose_mechanism(split, ProbeSettings(), seed=0)
+    print(f"\n{choice.reason}")
+    rule = dict(choice.best.mechanism)
+    chosen = {"mechanism": rule.pop("name"), **rule}
+    for training_data in (True, False):
+        small = {"sample": 1000, "queries": 100, "training_data": training_data}
+        plain, guarded = (attack(split, 24, **small, **board).gain for board in ({}, chosen))
+        print(f"1,000 rows, 100 queries, training data {training_data}: {plain} | {guarded}")
+
+
+def main(folder: Path) -> None:
+    classic = folder / "ml-100k"
+    splits = {
+        f"ml-100k u{part}": load_split(classic / f"u{part}.base", test=classic / f"u{part}.test")
+        for part in (1, 3, 5)
+    }
+    papers_attacks(splits["ml-100k u3"])
+    defence(load_split(classic))
+    reach(splits | {name: load_split(folder / name) for name in DATA_SETS})
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
