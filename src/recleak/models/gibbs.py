@@ -29,10 +29,9 @@ def sample_marginals(
     which is far less noisy than counting the drawn labels.
     """
     chain = _Chain(events, labels, policy.neighbours, spawn(seed, "marginals"))
-    exploration = policy.exploration
-    for warmer in _cooling(exploration, sweeps // 4):
+    for warmer in _cooling(policy.exploration, sweeps // 4):
         chain.sweep(warmer)
-    return np.asarray(sum(expit(chain.sweep(exploration)) for _ in range(sweeps)) / sweeps)
+    return np.asarray(sum(expit(chain.sweep(policy.exploration)) for _ in range(sweeps)) / sweeps)
 
 
 def choose_policy(
@@ -107,5 +106,5 @@ class _Chain:
         """Redraw every hidden label, and return the log-odds that each was drawn with."""
         evidence = np.empty(len(self.graph.hidden))
         thresholds = self._rng.logistic(-self._prior, size=len(evidence))
-        sweep(self.graph, float(exploration), thresholds, evidence)
+        sweep(self.graph, exploration, thresholds, evidence)
         return evidence + self._prior

@@ -152,7 +152,7 @@ def _chart(liked: Bools, attack: PolicyAttack) -> Chart:
     return Chart(
         title="Test rows, ranked by what the recommender showed after them",
         kind="lines",
-        x_label="Fifth of the rows, from signs of a dislike to signs of a like",
+        x_label="Signs of a like, from the weakest fifth to the strongest",
         y_label="Share of likes",
         series=(
             Series(label="True order", x=x, y=tuple(true)),
