@@ -1,52 +1,104 @@
 """Mask the owner's ratings, attack the release, and judge what it gives away."""
 
-import numpy as np
 from pydantic import Field
 
-from recleak.core.exhibits import Chart, Series
-from recleak.core.findings import AuditResult, Finding, judge
-from recleak.core.intervals import paired_gain
+from recleak.core.arrays import Floats
+from recleak.core.findings import AuditResult
+from recleak.core.seeds import spawn
 from recleak.core.settings import Settings
 from recleak.data.checks import require_labels
 from recleak.data.ratings import Ratings
-from recleak.data.splits import sample_users
-from recleak.privacy.attacks.paper import mark_by_popularity
+from recleak.privacy.attacks.rules import DEFAULT_RULES, Affinity, Rule
 from recleak.privacy.cells import Cells
+from recleak.privacy.findings import (
+    DEFAULT_TOLERANCE,
+    Framing,
+    how_they_rated,
+    too_few_users,
+    who_rated_what,
+)
 from recleak.privacy.keys import Key
+from recleak.privacy.promises import promises_table
 from recleak.privacy.schemes import Grouped, Scheme
+from recleak.privacy.trial import MAX_CELLS, MIN_USERS, Trial, choose_users, run_trial
+
+LOWER_BOUND = (
+    "An audit is a lower bound on risk: a better attack, or outside knowledge of a user, can "
+    "learn more."
+)
+_WHAT_IF_CELLS = 1_000_000
 
 
 class PrivacySettings(Settings):
     scheme: Scheme | None = None
     """The owner's masking. Without one, the audit is a what-if of the paper's."""
-    tolerance: float = Field(default=0.02, ge=0, le=1)
+    tolerance: float = Field(default=DEFAULT_TOLERANCE, ge=0, le=1)
+    """The largest gain over an attacker with no release that is no leak."""
+    rules: tuple[Rule, ...] = DEFAULT_RULES
+    """For the paper's three-phase attack on beta-max."""
 
 
-def audit_privacy(ratings: Ratings, settings: PrivacySettings, *, seed: int) -> AuditResult:
+def audit_privacy(
+    ratings: Ratings, settings: PrivacySettings, *, seed: int, item_popularity: Floats | None = None
+) -> AuditResult:
+    """`item_popularity` is a public count for each item, for the paper's attack; NaN if unknown."""
     require_labels(ratings)
-    scheme = settings.scheme or Grouped()
-    truth = Cells.of(sample_users(ratings, 200_000, seed=seed))
-    release = scheme.mask(truth, Key.from_seed(seed))
-    real = truth.holds(release)
-    marked = mark_by_popularity(release, scheme.channel.fill_rate)[real]
-    chance = release.top(np.random.default_rng(seed).random(len(release)), truth.per_user)[real]
-    gain = paired_gain("error", real[real], chance, marked, users=truth.user, seed=seed)
-    bars = Series(label="CAR", x=("chance", "attack"), y=(chance.mean(), marked.mean()))
-    finding = Finding(
-        audit="privacy",
-        name="who-rated-what",
-        question="Does the masking hide who rated what?",
-        attacker_knows="The release and beta.",
-        metric="car",
-        baseline=chance.mean(),
-        attacked=marked.mean(),
-        gain=gain.value,
-        low=gain.low,
-        high=gain.high,
-        tolerance=settings.tolerance,
-        verdict=judge(gain, settings.tolerance),
-        reason=f"The attack names {marked.mean():.0%} of the real ratings.",
-        what_if=settings.scheme is None,
-        exhibits=(Chart(title="Real ratings named", kind="bars", y_label="CAR", series=(bars,)),),
+    scheme, everyone = settings.scheme or Grouped(), Cells.of(ratings)
+    if settings.scheme is not None:
+        scheme.check_size(everyone)
+    if everyone.n_users < MIN_USERS:
+        return AuditResult(audit="privacy", findings=too_few_users())
+    # A what-if on a wide catalogue is nearly all fakes, and should not dwarf the other audits.
+    limit = MAX_CELLS if settings.scheme else min(max(_WHAT_IF_CELLS, 2 * len(everyone)), MAX_CELLS)
+    truth = everyone.of_users(choose_users(scheme.expected_cells(everyone), limit, seed=seed))
+    trial = run_trial(
+        truth,
+        scheme.mask(truth, Key.from_seed(spawn(seed, "privacy audit"))),
+        scheme.channel,
+        seed=seed,
+        votes=item_popularity,
+        affinity=Affinity.of(ratings, truth, settings.rules),
     )
-    return AuditResult(audit="privacy", findings=(finding,))
+    framing = Framing(seed, settings.tolerance, settings.scheme is None, scheme.options)
+    return judge_scheme(scheme, trial, framing, everyone, rows=len(ratings))
+
+
+def judge_scheme(
+    scheme: Scheme, trial: Trial, framing: Framing, everyone: Cells, *, rows: int
+) -> AuditResult:
+    """The findings on a trial of some or all users, with the notes that go with them."""
+    real = int(trial.real.sum())
+    fakes = len(trial.release) - real
+    assumed = (
+        "No masking was described, so the paper's was assumed" if framing.what_if else "Masking"
+    )
+    notes = (
+        f"{assumed}: {scheme}. It shows {real:,} real ratings among {fakes:,} fakes.",
+        *coverage_notes(trial, users=everyone.n_users, repeats=rows - len(everyone)),
+        scheme.guarantee(everyone),
+        LOWER_BOUND,
+    )
+    return AuditResult(
+        audit="privacy",
+        findings=(who_rated_what(trial, framing), how_they_rated(trial, framing)),
+        notes=notes,
+        figures={"users": trial.truth.n_users, "real": real, "fakes": fakes},
+        exhibits=(promises_table(scheme, trial, seed=framing.seed),),
+    )
+
+
+def coverage_notes(trial: Trial, *, users: int, repeats: int) -> list[str]:
+    """Say which ratings the trial left out."""
+    notes = []
+    if trial.truth.n_users < users:
+        notes.append(
+            f"To bound the work, {trial.truth.n_users:,} of the {users:,} users were "
+            "drawn at random and attacked; the intervals resample those. An attacker with every "
+            "user would do somewhat better."
+        )
+    if repeats:
+        notes.append(
+            f"{repeats:,} rows repeat a user and item. Each pair counts once, with "
+            "its latest rating; where times are equal or missing, a like wins."
+        )
+    return notes

@@ -1,17 +1,21 @@
 """Likes and dislikes as the filled cells of a users-by-items grid."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Bools, Floats, Ints, Numbers
-from recleak.data.ratings import Ratings
+from recleak.data.ratings import Ratings, places_in
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+_BLOCK_CELLS = 1 << 15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,7 +96,7 @@ class Cells:
     def showing(self, liked: Bools) -> Self:
         return replace(self, liked=liked)
 
-    def where(self, kept: Bools) -> Self:
+    def where(self, kept: Bools | Ints) -> Self:
         return self.at(self.user[kept], self.item[kept], self.liked[kept])
 
     def of_users(self, chosen: Bools) -> Self:
@@ -103,17 +107,61 @@ class Cells:
         codes = np.cumsum(chosen, dtype=np.int32) - 1
         return replace(kept, user=codes[kept.user], user_ids=self.user_ids.filter(chosen))
 
+    def blocks(self) -> Iterator[tuple[slice, Self]]:
+        """Runs of whole users, short enough to stay in the cache, and where each run lies."""
+        cuts = np.unique(np.append(self.starts[self.user[::_BLOCK_CELLS]], len(self)))
+        for start, stop in pairwise(cuts if len(self) else (0, 0)):
+            part = slice(start, stop)
+            yield part, self.at(self.user[part], self.item[part], self.liked[part])
+
+    def map_blocks(self, work: Callable[[Self], Floats]) -> Floats:
+        return np.concatenate([work(block) for _, block in self.blocks()])
+
+    def of_rows(self, ratings: Ratings) -> Ints:
+        """The cell of each row of the table that these cells came from."""
+        user = np.cumsum(np.bincount(ratings.user) > 0)[ratings.user] - 1
+        return self.count_before(user * self.n_items + ratings.item)
+
+    def on_grid_of(self, other: Self) -> Self:
+        """These cells in another grid's codes, without those whose user or item it lacks."""
+        pairs = self._pairs_in(other)
+        return other._decoded((2 * pairs + self.liked)[pairs >= 0])
+
+    def match(self, other: Self) -> tuple[Ints, Bools]:
+        """Like `places`, across grids. Also says which of the other's users are here."""
+        pairs = other._pairs_in(self)
+        place = np.minimum(self.count_before(pairs), len(self) - 1)
+        has_user = places_in(self.user_ids, other.user_ids).is_not_null().to_numpy()
+        return np.where(self.pairs[place] == pairs, place, -1), has_user
+
+    def _pairs_in(self, other: Self) -> Ints:
+        user = places_in(other.user_ids, self.user_ids).fill_null(-1).to_numpy()[self.user]
+        item = places_in(other.item_ids, self.item_ids).fill_null(-1).to_numpy()[self.item]
+        return np.where((user >= 0) & (item >= 0), user.astype(np.int64) * other.n_items + item, -1)
+
     def joined(self, other: Self) -> Self:
         """These cells and those of `other`, which must share none with them."""
-        coded = np.concatenate([2 * self.pairs + self.liked, 2 * other.pairs + other.liked])
+        return self._decoded(
+            np.concatenate([2 * self.pairs + self.liked, 2 * other.pairs + other.liked])
+        )
+
+    def _decoded(self, coded: Ints) -> Self:
+        """One number holds both pair and value, so that one sort does for both."""
         coded.sort(kind="stable")
         return self.at_pairs(coded >> 1, (coded & 1).astype(bool))
+
+    def count_before(self, pairs: Ints) -> Ints:
+        """How many cells come before each pair."""
+        if not len(pairs):
+            return pairs
+        first, last = np.searchsorted(self.pairs, [pairs.min(), pairs.max()])
+        return np.asarray(first + np.searchsorted(self.pairs[first:last], pairs))
 
     def places(self, other: Self) -> Ints:
         """Where each cell of `other` stands among these, or -1."""
         if not len(self):
             return np.full(len(other), -1)
-        place = np.minimum(np.searchsorted(self.pairs, other.pairs), len(self) - 1)
+        place = np.minimum(self.count_before(other.pairs), len(self) - 1)
         return np.where(self.pairs[place] == other.pairs, place, -1)
 
     def holds(self, other: Self) -> Bools:
@@ -126,11 +174,28 @@ class Cells:
     def sum_by_item(self, values: Numbers) -> Floats:
         return np.asarray(np.bincount(self.item, values, self.n_items), dtype=np.float64)
 
+    def others_of_user(self, values: Numbers) -> Floats:
+        """For each cell, the sum over the rest of its row."""
+        return np.asarray(self.sum_by_user(values)[self.user] - values)
+
+    def others_of_item(self, values: Numbers) -> Floats:
+        """For each cell, the sum over the rest of its column."""
+        return np.asarray(self.sum_by_item(values)[self.item] - values)
+
     def top(self, scores: Numbers, counts: Ints) -> Bools:
         """Mark the `counts[u]` highest scores of each user. Ties go to the earlier item."""
         from recleak.privacy.kernels import mark_top
 
         return mark_top(self.starts, scores.astype(np.float64), counts.astype(np.int64))
+
+    def top_expected(self, scores: Numbers, p_real: Floats) -> Bools:
+        """Mark as many of each user's highest scores as she is expected to have real cells."""
+        return self.top(scores, np.rint(self.sum_by_user(p_real)).astype(np.int64))
+
+    def frame(self, **columns: Numbers) -> pl.DataFrame:
+        """The ids as the text that they were, and these columns."""
+        ids = {"user": self.user_ids.gather(self.user), "item": self.item_ids.gather(self.item)}
+        return pl.DataFrame(ids | {name: pl.Series(values) for name, values in columns.items()})
 
     def matrix(self, values: Floats) -> "csr_array[np.float32]":
         from scipy.sparse import csr_array

@@ -16,6 +16,7 @@ import polars as pl
 
 from recleak.core.arrays import Floats, Ints
 from recleak.core.errors import InputError
+from recleak.core.seeds import spawn
 from recleak.privacy.cells import Cells
 
 _KEY_BYTES = 32
@@ -31,8 +32,8 @@ class Purpose(IntEnum):
     THETA = 3
     BETA = 4
     ODD_FAKE = 5
-    NOISE = 6
-    DECOY = 7
+    SAMPLE = 6
+    MODEL = 7
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,18 @@ class Draws:
         self._users = key.words("user", grid.user_ids)
         self._items = key.words("item", grid.item_ids)
 
+    @classmethod
+    def seeded(cls, grid: Cells, seed: int, *path: str | int) -> Self:
+        """An attacker's own randomness, which has nothing to do with the release's key."""
+        return cls(Key.from_seed(spawn(seed, *path)), grid)
+
     def for_users(self, purpose: Purpose) -> Floats:
         return _uniform(self._users[purpose])
+
+    def for_items(self, purpose: Purpose, count: int) -> Floats:
+        """`count` draws for each item."""
+        steps = scramble(np.arange(count, dtype=np.uint64))
+        return _uniform(scramble(self._items[purpose][:, None] + steps))
 
     def for_cells(self, purpose: Purpose, user: Ints, item: Ints) -> Floats:
         return _uniform(scramble(self._users[purpose][user] + self._items[purpose][item]))

@@ -2,22 +2,34 @@
 
 from recleak.core.errors import InputError
 from recleak.privacy.schemes.base import Scheme
+from recleak.privacy.schemes.decoys import Decoys
 from recleak.privacy.schemes.grouped import Grouped
+from recleak.privacy.schemes.ldp import Ldp
+
+__all__ = ["SCHEMES", "Decoys", "Grouped", "Ldp", "Scheme", "make_scheme"]
 
 SCHEMES: dict[str, type[Scheme]] = {
     "grouped": Grouped,
+    "decoys": Decoys,
+    "ldp": Ldp,
 }
 
 
-def make_scheme(name: str, **options: object) -> Scheme:
-    """The scheme of that name.
+def make_scheme(scheme: str | Scheme, **options: object) -> Scheme:
+    """The scheme of that name, with those settings.
 
     >>> print(make_scheme("grouped", beta=0.1))
     grouped (theta 0.65, groups 3, beta 0.1)
     """
-    if name not in SCHEMES:
-        raise InputError(f"There is no scheme named {name!r}. Choose from {', '.join(SCHEMES)}.")
-    for option in options.keys() - SCHEMES[name].model_fields.keys():
-        known = ", ".join(SCHEMES[name].model_fields)
-        raise InputError(f"The {name} scheme has no setting {option}. It takes {known}.")
-    return SCHEMES[name](**options)
+    if isinstance(scheme, Scheme):
+        if options:
+            raise InputError("Settings go with a scheme's name, not with a scheme already made.")
+        return scheme
+    if scheme not in SCHEMES:
+        raise InputError(f"There is no scheme named {scheme!r}. Choose from {', '.join(SCHEMES)}.")
+    known = SCHEMES[scheme].model_fields
+    if unknown := sorted(options.keys() - known.keys()):
+        raise InputError(
+            f"The {scheme} scheme has no setting {unknown[0]}. It takes {', '.join(known)}."
+        )
+    return SCHEMES[scheme](**options)

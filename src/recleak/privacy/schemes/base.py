@@ -1,7 +1,8 @@
 """What every masking scheme offers, and what it does to a cell in the eyes of an attacker."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from collections.abc import Sequence
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import JsonValue
@@ -21,12 +22,8 @@ class Channel(Frozen):
     """The mean chance that an unrated cell is shown (beta)."""
     fill_varies: bool = False
     """Each user draws her own fill rate, between 0 and twice the mean."""
-    fill_exact: bool = True
-    """A user fills just that share of her empty cells, rather than tossing a coin for each."""
     fakes_mimic: bool = False
     """Fakes are drawn from the user's taste, not evenly from the catalogue."""
-    fake_values_follow_user: bool = False
-    """Fakes are likes about as often as the user's own ratings, and are inverted with them."""
     show_rate: float = 1.0
     """The chance that a real rating is shown at all."""
     keep_probability: float
@@ -61,15 +58,19 @@ class Scheme(Settings):
 
     @property
     def options(self) -> dict[str, JsonValue]:
-        return {"scheme": self.name, **self.model_dump(exclude_none=True)}
+        """The name and the settings, without the variants that are switched off."""
+        settings = self.model_dump(exclude_none=True).items()
+        used = {name: value for name, value in settings if value is not False and value != "even"}
+        return {"scheme": self.name, **used}
 
     def __str__(self) -> str:
-        shown = (
-            f"{name.replace('_', '-')} {value}"
-            for name, value in self.model_dump(exclude_none=True).items()
-            if value is not False and value != "even"
-        )
-        return f"{self.name} ({', '.join(shown)})"
+        _, *settings = (f"{name.replace('_', '-')} {value}" for name, value in self.options.items())
+        return f"{self.name} ({', '.join(settings)})"
+
+    @classmethod
+    @abstractmethod
+    def candidates(cls, fill_rates: Sequence[float]) -> list[Self]:
+        """The settings that a sweep tries, given rising fill rates that suit the data."""
 
     @property
     @abstractmethod

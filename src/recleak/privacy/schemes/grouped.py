@@ -1,6 +1,7 @@
 """Polat and Du's masking, as section 3 of Okkalioglu, Koc and Polat describes it."""
 
-from typing import Any, ClassVar, Literal
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -36,6 +37,10 @@ class FlipAndFill(Scheme):
             elif options.get(common) is not None:
                 raise ValueError(f"Give {common} or {per_user}, not both.")
         return options
+
+    @classmethod
+    def candidates(cls, fill_rates: Sequence[float]) -> list[Self]:
+        return [cls(beta=rate, groups=groups) for groups in (3, 100) for rate in fill_rates]
 
     @property
     def channel(self) -> Channel:
@@ -73,11 +78,6 @@ class Grouped(FlipAndFill):
 
     fake_values: Literal["even", "ratio"] = "even"
     """As many likes as dislikes, or the user's own ratio of the two (section 4.1)."""
-
-    @property
-    def channel(self) -> Channel:
-        follow = self.fake_values == "ratio"
-        return super().channel.model_copy(update={"fake_values_follow_user": follow})
 
     def _mask(self, truth: Cells, draws: Draws) -> Cells:
         fakes = _lowest_draws(truth, self._fake_counts(truth, draws), draws)

@@ -1,0 +1,97 @@
+"""`recleak privacy`."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from recleak.cli.console import running, show, show_report
+from recleak.cli.options import AuditRun, Data, DataOptions, ReportOptions, given
+from recleak.core.errors import InputError
+from recleak.core.exhibits import Table
+from recleak.data.loading import load_item_numbers
+from recleak.privacy.attacks.rules import read_rules
+from recleak.privacy.audit import PrivacySettings, audit_privacy
+from recleak.privacy.schemes import make_scheme
+from recleak.privacy.sweep import sweep as run_sweep
+from recleak.report.document import Report
+
+
+@Parameter(name="*", group=Group("The masking", sort_key=0))
+@dataclass(frozen=True, kw_only=True)
+class MaskingOptions:
+    theta: float | None = None
+    """The chance that a group keeps its values. Default: 0.65."""
+    theta_per_user: bool | None = None
+    """Each user draws her own theta between 0.51 and 1."""
+    groups: int | None = None
+    """The number of runs of items that are inverted together. Default: 3."""
+    beta: float | None = None
+    """The fraction of her empty cells that each user fills. Default: 0.03."""
+    beta_max: float | None = None
+    """Each user draws her own beta between 0 and this."""
+    fake_values: Literal["even", "ratio"] | None = None
+    """For grouped: as many likes as dislikes, or the user's own ratio. Default: even."""
+    epsilon: float | None = None
+    """For ldp: the privacy loss of one cell. Default: 4."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return given(**asdict(self))
+
+
+def privacy(
+    data: Data,
+    *,
+    scheme: str | None = None,
+    masking: MaskingOptions = MaskingOptions(),
+    item_popularity: Path | None = None,
+    rules: Path | None = None,
+    tolerance: float | None = None,
+    sweep: Annotated[bool, Parameter(show_default=False)] = False,
+    max_loss: float | None = None,
+    source: DataOptions = DataOptions(),
+    output: ReportOptions = ReportOptions(),
+    run: AuditRun = AuditRun(),
+) -> int:
+    """Mask the ratings, attack the result, and report what leaks.
+
+    Parameters
+    ----------
+    scheme
+        grouped, decoys or ldp. With no masking option at all, the audit is a what-if of grouped.
+    item_popularity
+        A table of item ids and public vote counts, for the paper's attack.
+    rules
+        A table of min_age, max_age and genre, for the paper's attack on --beta-max.
+    tolerance
+        The largest gain over an attacker with no release that is no leak. Default: 0.02.
+    sweep
+        Also compare every scheme on privacy and utility, and name the best setting.
+    max_loss
+        For --sweep: the fraction of utility that you can afford to lose. Default: 0.1.
+    """
+    if max_loss is not None and not sweep:
+        raise InputError("--max-loss goes with --sweep.")
+    is_described = scheme is not None or masking.settings
+    settings = PrivacySettings(
+        **given(
+            scheme=make_scheme(scheme or "grouped", **masking.settings) if is_described else None,
+            rules=None if rules is None else read_rules(rules),
+            tolerance=tolerance,
+        )
+    )
+    with running(run):
+        ratings = source.load(data)
+        votes = item_popularity and load_item_numbers(item_popularity, ratings.item_ids)
+        swept = run_sweep(ratings, seed=run.seed, **given(max_loss=max_loss)) if sweep else None
+        result = audit_privacy(ratings, settings, seed=run.seed, item_popularity=votes)
+    if not output.json:
+        exhibits = (exhibit for finding in result.findings for exhibit in finding.exhibits)
+        show(*(exhibit for exhibit in exhibits if isinstance(exhibit, Table)), *result.notes, "")
+    result = result if swept is None else swept.added_to(result)
+    code = show_report(Report.of(ratings, result, seed=run.seed), output)
+    if swept is not None and not output.json:
+        show("", swept.table, swept.advice)
+    return code

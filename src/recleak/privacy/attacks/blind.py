@@ -1,0 +1,125 @@
+"""Unmask a release from the release alone.
+
+The attacker knows the release and the scheme's settings, and has no outside data. Evenly drawn
+fakes look just like empty cells, so a model of which cells are shown, fitted above a floor of beta,
+is a calibrated model of which are real. Each pass weighs the cells by the last pass's beliefs.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from recleak.core import progress
+from recleak.core.arrays import Floats
+from recleak.privacy.attacks import counts
+from recleak.privacy.attacks.flips import Flips, infer_flips, run_starts
+from recleak.privacy.cells import Cells
+from recleak.privacy.clues import Clues, Contrast, Margins
+from recleak.privacy.keys import Draws
+from recleak.privacy.schemes.base import Channel
+
+SURE = 20.0
+"""The log odds that stand for certainty."""
+_PASSES = 3
+_CONTRARY = 1e-3
+
+
+@dataclass(frozen=True)
+class Guess:
+    """An attacker's beliefs about some cells."""
+
+    log_odds: Floats
+    """That the cell is a real rating."""
+    p_like: Floats
+    """That the true rating is a like, if there is one."""
+
+    @property
+    def p_real(self) -> Floats:
+        return np.asarray(expit(self.log_odds))
+
+
+def attack_blind(release: Cells, channel: Channel, *, seed: int) -> Guess:
+    presence, values = first_look(release, channel, seed=seed), np.zeros(len(release))
+    if channel.fill_rate > 0 and not channel.fakes_mimic:
+        presence, values = _look_closer(release, channel, presence, seed)
+    flips = read_values(release, channel, presence, rounds=4)
+    # However long her record, a user may simply disagree with everyone.
+    p_like = _CONTRARY + (1 - 2 * _CONTRARY) * flips.p_like.astype(np.float64)
+    return Guess(np.clip(presence + values, -SURE, SURE), p_like)
+
+
+def first_look(release: Cells, channel: Channel, *, seed: int) -> Floats:
+    """The log odds of being real, from each user's activity and each item's popularity."""
+    if channel.fill_rate == 0:
+        return np.full(len(release), SURE)
+    rated = counts.rated_counts(release, channel)
+    if channel.fakes_mimic:
+        return np.asarray(np.log(rated / np.maximum(release.per_user - rated, 1e-3))[release.user])
+    margins = Margins(release, rated, fill_rate=channel.fill_rate)
+    return _learn(release, channel, margins, Draws.seeded(release, seed, "margins"))
+
+
+def read_values(release: Cells, channel: Channel, log_odds: Floats, *, rounds: int) -> Flips:
+    # A decoy's value is as telling as a real one.
+    telling = np.ones(len(release)) if channel.fakes_mimic else expit(log_odds)
+    theta, groups = channel.keep_probability, channel.groups
+    return infer_flips(release, telling, groups=groups, theta=theta, rounds=rounds)
+
+
+def _look_closer(
+    release: Cells, channel: Channel, plain: Floats, seed: int
+) -> tuple[Floats, Floats]:
+    """The log odds of being real, in two parts: all but the cell's own value, and that value."""
+    rated = counts.rated_counts(release, channel)
+    values = _value_evidence(release, channel, plain)
+    belief, passes = _use_counts(release, channel, plain + values, rated), []
+    # A user's only rating leaves no others to show her taste.
+    others = np.maximum(rated - 1, 0)
+    trust = (others / (others + 1))[release.user]
+    with progress.task("Telling real from fake", _PASSES) as advance:
+        for number in range(_PASSES):
+            draws = Draws.seeded(release, seed, "taste", number)
+            clues = Clues(release, rated, expit(belief), draws, fill_rate=channel.fill_rate)
+            passes.append(_learn(release, channel, clues, draws))
+            presence = plain + trust * (np.mean(passes[-2:], axis=0) - plain)
+            if number == 0:
+                values = _value_evidence(release, channel, presence)
+            belief = _use_counts(release, channel, presence + values, rated)
+            advance(1)
+    return belief - values, values
+
+
+def _learn(release: Cells, channel: Channel, clues: Margins, draws: Draws) -> Floats:
+    """Fit P(shown) = beta + (s - beta) P(rated), then apply Bayes's rule to each shown cell."""
+    rates = counts.fill_rates(release, channel)
+    model = Contrast.draw(release, draws).learn(clues, rates)
+    log_excess = np.clip(clues.log_odds(model, release), -30, 30)
+    beta, show_rate = rates[release.user], channel.show_rate
+    room = np.maximum(show_rate - beta, 1e-6) / (1 - beta)
+    unrated = np.maximum(room - np.exp(log_excess) * (1 - show_rate), 0.05 * room)
+    return np.asarray(log_excess + np.log((1 - beta) * show_rate / (unrated * beta)))
+
+
+def _value_evidence(release: Cells, channel: Channel, presence: Floats) -> Floats:
+    """How much likelier each shown value is for a real rating than for a fake, as a log."""
+    if_real = read_values(release, channel, presence, rounds=2).p_shown_value
+    # Fakes may lean one way within a group, as when they follow the user's own like ratio.
+    starts, p_fake = run_starts(release, channel.groups), expit(-presence)
+    lean = p_fake * release.signs
+    total, count = np.add.reduceat(lean, starts), np.add.reduceat(p_fake, starts)
+    alone = p_fake @ p_fake
+    likeness = np.clip((total @ total - alone) / (count @ count - alone + 1), 1e-9, 0.5)
+    sizes = np.diff(starts, append=len(release))
+    usual = (np.repeat(total, sizes) - lean) / (np.repeat(count, sizes) - p_fake + 1 / likeness - 1)
+    return np.asarray(np.log(2 * if_real / (1 + usual * release.signs)))
+
+
+def _use_counts(release: Cells, channel: Channel, log_odds: Floats, rated: Floats) -> Floats:
+    if channel.show_rate < 1:
+        return log_odds
+    halves = counts.fills_in_halves(release, log_odds)
+    if not channel.fill_varies and counts.fills_exactly(release, log_odds, rated):
+        return counts.match_counts(release, log_odds, rated, halves=halves)
+    believed = release.sum_by_user(expit(log_odds))
+    return counts.match_counts(release, log_odds, believed, halves=True) if halves else log_odds

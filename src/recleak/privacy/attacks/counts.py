@@ -1,0 +1,92 @@
+"""What follows from how many fakes each user holds."""
+
+import numpy as np
+from scipy.special import expit
+
+from recleak.core.arrays import Floats, Ints
+from recleak.privacy.cells import Cells
+from recleak.privacy.schemes.base import Channel
+
+_LOWEST_RATE = 1e-9
+_COUNT_SLACK = 0.03
+_HALVES_SLACK = 0.2
+
+
+def fill_rates(release: Cells, channel: Channel) -> Floats:
+    """Each user's beta."""
+    rate, shown, n_items = channel.fill_rate, release.per_user, release.n_items
+    if channel.fill_varies:
+        return _own_fill_rates(release, rate)
+    empty = np.maximum((n_items - shown) / (1 - rate), 1)
+    # Where users fill a cell or two each, rounding moves the rate by much.
+    whole = np.minimum(np.rint(rate * empty), shown - 1)
+    rounded = whole / np.maximum(n_items - shown + whole, whole + 1)
+    is_rounded = (channel.show_rate == 1) & (whole > 0) & (np.abs(whole - rate * empty) < 1)
+    return np.maximum(np.where(is_rounded, rounded, rate), _LOWEST_RATE)
+
+
+def _own_fill_rates(release: Cells, rate: float) -> Floats:
+    """A user's share of the obscure items gives her beta away."""
+    shown, n_items = release.per_user, release.n_items
+    raters = np.maximum(release.per_item - rate * release.n_users, 0) + 1e-9
+    obscure = raters <= np.median(raters)
+    real_share, fake_share = raters[obscure].sum() / raters.sum(), obscure.mean()
+    excess = release.sum_by_user(obscure[release.item]) - real_share * shown
+    # The excess is `gap` for each fake, give or take the draw and the user's own taste.
+    gap, mean = fake_share - real_share, rate * n_items
+    real = np.maximum(shown - mean, 1)
+    noise = np.minimum(shown, mean) / 4 + real * real_share + (real * real_share) ** 2 + 1e-9
+    spread = mean**2 / 3
+    fakes = mean + (excess - gap * mean) * gap * spread / (gap**2 * spread + noise)
+    fakes = np.clip(fakes, 0.02 * mean, np.maximum(shown - 1, 0.02 * mean))
+    return np.asarray(np.clip(fakes / (n_items - shown + fakes), _LOWEST_RATE, min(2 * rate, 0.99)))
+
+
+def rated_counts(release: Cells, channel: Channel) -> Floats:
+    """How many items each user rated. Whoever is in the data rated something."""
+    rates = fill_rates(release, channel)
+    rated = (release.per_user - rates * release.n_items) / np.maximum(
+        channel.show_rate - rates, 1e-3
+    )
+    return np.asarray(np.clip(rated, 0.8, release.n_items))
+
+
+def fills_exactly(release: Cells, log_odds: Floats, rated: Floats) -> bool:
+    """Whether users fill an exact share of their empty cells, as against a coin for each."""
+    miss = release.sum_by_user(expit(log_odds)) - rated
+    return bool(np.median(miss**2) < 0.25 * np.mean(release.per_user - rated))
+
+
+def fills_in_halves(release: Cells, log_odds: Floats) -> bool:
+    """Whether each user's fakes are half likes exactly, as against a coin for each."""
+    p_fake = expit(-log_odds)
+    return bool(
+        np.mean(release.sum_by_user(p_fake * release.signs) ** 2)
+        < p_fake.sum() / release.n_users / 2
+    )
+
+
+def match_counts(release: Cells, log_odds: Floats, rated: Floats, *, halves: bool) -> Floats:
+    """Shift each user's log odds of being real until she has the known number of fakes."""
+    fakes = np.maximum(release.per_user - rated, 0)
+    pool = 2 * release.user + release.liked if halves else release.user
+    fakes = np.repeat(fakes / 2, 2) if halves else fakes
+    shifted = _shift(log_odds, pool, fakes)
+    # An exact count also makes rivals of the cells, which matters where few are in doubt. This is
+    # the saddle-point term, held to its exact value for two cells.
+    p_real = expit(shifted)
+    doubt = p_real * (1 - p_real)
+    rivals = np.bincount(pool, doubt)[pool] - doubt + (_HALVES_SLACK if halves else _COUNT_SLACK)
+    sharper = np.sign(shifted) * np.minimum(np.abs(p_real - 0.5) / rivals, np.abs(shifted))
+    return _shift(shifted + sharper, pool, fakes)
+
+
+def _shift(log_odds: Floats, pool: Ints, fakes: Floats) -> Floats:
+    """Newton's method, held back a little since counts are rounded."""
+    shift = np.zeros(len(fakes))
+    for _ in range(6):
+        p_fake = expit(-log_odds - shift[pool])
+        surplus = np.bincount(pool, p_fake, len(fakes)) - fakes - _COUNT_SLACK * shift
+        slope = np.bincount(pool, p_fake * (1 - p_fake), len(fakes)) + _COUNT_SLACK
+        shift += np.clip(surplus / slope, -1.5, 1.5)
+    return np.asarray(log_odds + shift[pool])

@@ -1,0 +1,126 @@
+"""The attacker who knows the scheme and trains on it.
+
+She holds the release, the scheme's settings, and the true ratings of some users. From those users
+she learns what a real rating looks like under this very masking, whatever the scheme, and then
+attacks the others. She is never scored on a user whose ratings she holds.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from recleak.core.arrays import Bools, Floats, Ints
+from recleak.privacy.attacks import counts
+from recleak.privacy.attacks.blind import SURE, Guess, read_values
+from recleak.privacy.cells import Cells
+from recleak.privacy.clues import TASTE_COLUMNS, Clues, training_sample
+from recleak.privacy.keys import Draws
+from recleak.privacy.odds import OddsModel
+from recleak.privacy.schemes.base import Channel
+from recleak.privacy.taste import Taste
+
+_TREES = 50
+_PRIOR_CELLS = 3.0
+
+
+@dataclass(frozen=True)
+class Study:
+    """All that the release alone says about the cells in question, ready for training."""
+
+    release: Cells
+    asked: Cells
+    """The shown cells, and any empty ones that might hide a rating."""
+    clues: Clues
+    weights: Floats
+    features: Floats
+    draws: Draws
+
+    @classmethod
+    def of(cls, release: Cells, asked: Cells, channel: Channel, blind: Guess, *, seed: int) -> Self:
+        rated = counts.rated_counts(release, channel)
+        weights, draws = blind.p_real, Draws.seeded(release, seed, "informed")
+        clues = Clues(
+            release, rated, weights, draws, fill_rate=channel.fill_rate, item_to_item=True
+        )
+        plausible = read_values(release, channel, blind.log_odds, rounds=2).p_shown_value
+        place = release.places(asked)
+        fit = clues.of(asked)
+        columns = [
+            _at(blind.log_odds, place, -SURE),
+            fit,
+            np.diff(fit[:, TASTE_COLUMNS]),
+            _at(plausible, place, 0.5),
+            _at(blind.p_like, place, 0.5),
+        ]
+        features = np.column_stack(columns).astype(np.float32)
+        return cls(release, asked, clues, weights, features, draws)
+
+
+def attack_informed(study: Study, known: Cells, *, seed: int) -> Guess:
+    """Beliefs about the asked cells of the users who have no cell in `known`."""
+    asked = study.asked
+    is_known = (known.per_user > 0)[asked.user]
+    place = known.places(asked)
+    real, liked = place >= 0, _at(known.liked, place, 0) > 0
+    raters, expected, likes = (
+        _from_other_folds(study, values)
+        for values in (real, is_known * expit(study.features[:, 0]), liked)
+    )
+    trained = np.zeros(len(asked), dtype=bool)
+    trained[is_known] = training_sample(asked.where(is_known), study.draws)
+
+    surplus = np.log((raters + _PRIOR_CELLS) / (expected + _PRIOR_CELLS))
+    features = [study.features, surplus, np.log1p(raters), _taught_taste(study, known)]
+    log_odds = _learn(np.column_stack(features).astype(np.float32), real, trained, ~is_known, seed)
+
+    reputation = (likes + _PRIOR_CELLS * known.liked.mean()) / (raters + _PRIOR_CELLS)
+    opinions = logit(np.clip(np.column_stack([study.features[:, -1], reputation]), 1e-3, 1 - 1e-3))
+    model = OddsModel.fit(opinions[trained & real], liked[trained & real])
+    return Guess(log_odds, expit(model.log_odds(opinions[~is_known])))
+
+
+def _at(values: Floats | Bools, place: Ints, missing: float) -> Floats:
+    return np.append(values, missing).astype(np.float32)[place]
+
+
+def _from_other_folds(study: Study, values: Floats | Bools) -> Floats:
+    """Sum over each cell's item. Leaving out the cell alone would let trees read its label."""
+    asked = study.asked
+    pool = study.clues.taste.fold[asked.user] * asked.n_items + asked.item
+    return np.maximum(asked.sum_by_item(values)[asked.item] - np.bincount(pool, values)[pool], 0)
+
+
+def _taught_taste(study: Study, known: Cells) -> Floats:
+    """How much better a cell fits the known real ratings than the release, and than the fakes."""
+    release, weights = study.release, study.weights
+    real = np.where((known.per_user > 0)[release.user], known.holds(release), weights)
+    own = _at(weights, release.places(study.asked), 0)
+    as_shown, as_real, as_fake = (
+        study.clues.scaled(taste.predict(study.asked, own))[:, 1:]
+        for taste in (
+            study.clues.taste,
+            Taste.fit(release, weights, study.draws, teaching=real),
+            Taste.fit(release, weights, study.draws, teaching=1 - real),
+        )
+    )
+    return np.column_stack([as_real - as_shown, (as_real - as_fake)[:, -1]])
+
+
+def _learn(features: Floats, real: Bools, trained: Bools, scored: Bools, seed: int) -> Floats:
+    """Log odds from boosted trees. With one class to learn from, the blind guess stands."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    examples, labels = features[trained], real[trained]
+    if labels.all() or not labels.any():
+        return features[scored, 0].astype(np.float64)
+    trees = HistGradientBoostingClassifier(
+        max_iter=_TREES,
+        learning_rate=0.15,
+        max_bins=63,
+        l2_regularization=20,
+        early_stopping=False,
+        random_state=seed % 2**32,
+    ).fit(examples, labels)
+    return np.asarray(trees.decision_function(features[scored]))

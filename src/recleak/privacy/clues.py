@@ -1,0 +1,147 @@
+"""What the rest of a grid says about whether one cell was rated."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recleak.core.arrays import Bools, Floats, Ints
+from recleak.privacy.cells import Cells
+from recleak.privacy.keys import Draws, Purpose
+from recleak.privacy.neighbours import Neighbours
+from recleak.privacy.odds import OddsModel
+from recleak.privacy.taste import Taste
+
+TRAINING_CELLS = 100_000
+TASTE_COLUMNS = slice(3, 7)
+_REACHES = (1 / 150, 1 / 50)
+
+
+class Margins:
+    """A user's activity and an item's popularity, for any cell, filled or empty.
+
+    `rated` is how many items each user is thought to have rated.
+    """
+
+    def __init__(self, grid: Cells, rated: Floats, *, fill_rate: float = 0.0) -> None:
+        self._grid, self._fill_rate = grid, fill_rate
+        self._activity = np.log((rated + 0.5) / (np.maximum(grid.n_items - rated, 0) + 0.5))
+        self._resolution = max(0.05 * fill_rate, 0.02 * float(rated.mean()) / grid.n_items, 1e-9)
+
+    def of(self, cells: Cells) -> Floats:
+        """Cells by features. None of them reads the cell itself."""
+        return cells.map_blocks(self._of_block)
+
+    def log_odds(self, model: OddsModel, cells: Cells) -> Floats:
+        return cells.map_blocks(lambda block: model.log_odds(self._of_block(block)))
+
+    def scaled(self, rates: Floats) -> Floats:
+        """Rates on a scale that is logarithmic above their noise."""
+        return np.asarray(np.arcsinh(rates / np.float32(self._resolution)))
+
+    def _of_block(self, cells: Cells) -> Floats:
+        return np.column_stack(self._columns(cells, self._grid.places(cells))).astype(np.float32)
+
+    def _columns(self, cells: Cells, place: Ints) -> list[Floats]:
+        grid = self._grid
+        raters = (grid.per_item[cells.item] - (place >= 0)) / max(grid.n_users - 1, 1)
+        blur = 1 + (self._fill_rate / grid.n_users) ** 0.5 / self._resolution
+        return [self._activity[cells.user], self.scaled((raters - self._fill_rate) / blur)]
+
+
+class Clues(Margins):
+    """The margins, then vicinity and taste. `weights` is how far each filled cell is believed.
+
+    `item_to_item` adds a sharper feature. It suits fixed weights and true labels: where the weights
+    come from an earlier pass, it hears a cell's own echo in them.
+    """
+
+    def __init__(
+        self,
+        grid: Cells,
+        rated: Floats,
+        weights: Floats,
+        draws: Draws,
+        *,
+        fill_rate: float = 0.0,
+        item_to_item: bool = False,
+    ) -> None:
+        super().__init__(grid, rated, fill_rate=fill_rate)
+        self._weights = np.append(weights, 0).astype(np.float32)
+        self._vicinity = _Vicinity(grid, weights)
+        self._neighbours = Neighbours(grid, weights) if item_to_item else None
+        self.taste = Taste.fit(grid, weights, draws)
+
+    def _columns(self, cells: Cells, place: Ints) -> list[Floats]:
+        own = self._weights[place]
+        taste = self.scaled(self.taste.predict(cells, own))
+        columns = [*super()._columns(cells, place), self._vicinity.lift(cells, own), taste]
+        if self._neighbours is None:
+            return columns
+        close = self.scaled(self._neighbours.predict(cells, own))
+        return [*columns, np.nan_to_num(close - taste[:, -1])]
+
+
+class _Vicinity:
+    """Whether a user favours an item's stretch of the catalogue.
+
+    Ids are mostly handed out over time, so neighbours tend to share a year or a shelf.
+    """
+
+    def __init__(self, grid: Cells, weights: Floats) -> None:
+        self._grid = grid
+        self._running = np.append(0, np.cumsum(weights, dtype=np.float64))
+        self._activity = grid.sum_by_user(weights) / max(self._running[-1], 1e-9)
+        item, popularity = np.arange(grid.n_items), grid.sum_by_item(weights)
+        self._windows = [
+            (np.maximum(item - reach, 0), np.minimum(item + reach + 1, grid.n_items))
+            for reach in np.ceil(grid.n_items * np.array(_REACHES)).astype(np.int64)
+        ]
+        running = np.append(0, np.cumsum(popularity))
+        self._usual = np.sum([running[b] - running[a] - popularity for a, b in self._windows], 0)
+
+    def lift(self, cells: Cells, own: Floats) -> Floats:
+        """The log of the user's weight near each cell, over what her activity would explain."""
+        row, near = cells.pairs - cells.item, np.zeros(len(cells))
+        for window in self._windows:
+            start, end = (self._grid.count_before(row + edge[cells.item]) for edge in window)
+            near += self._running[end] - self._running[start] - own
+        usual = self._activity[cells.user] * self._usual[cells.item]
+        return np.asarray(np.log((near + 1) / (usual + 1)))
+
+
+def training_sample(cells: Cells, draws: Draws) -> Bools:
+    """Enough cells to fit a small model, and much the same ones when the data grows."""
+    draw = draws.for_cells(Purpose.SAMPLE, cells.user, cells.item)
+    return np.asarray(draw * len(cells) < TRAINING_CELLS)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Random filled and empty cells, from which to learn what tells them apart."""
+
+    filled: Cells
+    empty: Cells
+    tilt: float
+    """The sample's odds of a filled cell, over the grid's."""
+
+    @classmethod
+    def draw(cls, grid: Cells, draws: Draws) -> Self:
+        n_empty = grid.n_users * grid.n_items - len(grid)
+        filled_rate, empty_rate = (
+            TRAINING_CELLS / max(n, TRAINING_CELLS) for n in (len(grid), n_empty)
+        )
+        low = draws.cells_below(Purpose.SAMPLE, np.full(grid.n_users, empty_rate))
+        filled = grid.where(training_sample(grid, draws))
+        return cls(filled, low.where(~grid.holds(low)), filled_rate / empty_rate)
+
+    def learn(self, clues: Margins, fill_rates: Floats | None = None) -> OddsModel:
+        """The odds that a cell is filled, beyond what each user's even filling would give."""
+        user: Ints = np.concatenate([self.filled.user, self.empty.user])
+        floor = 0.0 if fill_rates is None else (fill_rates / (1 - fill_rates))[user]
+        return OddsModel.fit(
+            np.concatenate([clues.of(self.filled), clues.of(self.empty)]),
+            np.arange(len(user)) < len(self.filled),
+            offset=float(np.log(self.tilt)),
+            floor=self.tilt * floor,
+        )

@@ -1,0 +1,74 @@
+"""Make a masked release, and attack it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from recleak.core import progress
+from recleak.core.errors import InputError
+from recleak.core.findings import AuditResult
+from recleak.core.seeds import DEFAULT_SEED
+from recleak.data.checks import require_labels
+from recleak.data.loading import Source, load
+from recleak.privacy.audit import judge_scheme
+from recleak.privacy.cells import Cells
+from recleak.privacy.findings import Framing, too_few_users
+from recleak.privacy.keys import Key
+from recleak.privacy.schemes import Scheme, make_scheme
+from recleak.privacy.trial import MAX_CELLS, MIN_USERS, choose_users, run_trial
+
+
+@dataclass(frozen=True, eq=False)
+class Masked:
+    ratings: pl.DataFrame = field(repr=False)
+    """The release: user, item and a rating of 0 or 1, sorted by user and item."""
+    scheme: Scheme
+    key: Key = field(repr=False)
+    """Keep it private. Masking with it again repeats each user's fakes and flips."""
+    audit: AuditResult | None = field(repr=False)
+    """What the strongest attack recovers from this very release."""
+
+
+def mask(
+    data: Source,
+    *,
+    scheme: str | Scheme,
+    key: Key | None = None,
+    seed: int | None = None,
+    attack: bool = True,
+    **options: object,
+) -> Masked:
+    """Mask every rating, with `options` as the settings of the named scheme.
+
+    The key comes from the system's entropy unless one is given. `seed` is for tests: whoever
+    guesses it can undo the release. To set how `data` is read, pass the result of `load`.
+
+    >>> frame = pl.DataFrame({"user": ["a", "a", "b"], "item": [1, 2, 3], "rating": [5, 1, 4]})
+    >>> mask(frame, scheme="grouped", beta=0.5, attack=False).ratings.columns
+    ['user', 'item', 'rating']
+    """
+    if key is not None and seed is not None:
+        raise InputError("Give a key or a seed, not both.")
+    scheme = make_scheme(scheme, **options)
+    ratings = load(data)
+    require_labels(ratings, min_rows=1)
+    key = key or (Key.fresh() if seed is None else Key.from_seed(seed))
+    truth = Cells.of(ratings)
+    with progress.task("Masking"):
+        release = scheme.mask(truth, key)
+    audit = _attack(scheme, truth, release, rows=len(ratings)) if attack else None
+    return Masked(release.frame(rating=release.liked.astype(np.int8)), scheme, key, audit)
+
+
+def _attack(scheme: Scheme, truth: Cells, release: Cells, *, rows: int) -> AuditResult:
+    if truth.n_users < MIN_USERS:
+        return AuditResult(
+            audit="privacy", findings=too_few_users(), notes=(scheme.guarantee(truth),)
+        )
+    chosen = choose_users(release.per_user, MAX_CELLS, seed=DEFAULT_SEED)
+    trial = run_trial(
+        truth.of_users(chosen), release.of_users(chosen), scheme.channel, seed=DEFAULT_SEED
+    )
+    framing = Framing(DEFAULT_SEED, settings=scheme.options)
+    return judge_scheme(scheme, trial, framing, truth, rows=rows)

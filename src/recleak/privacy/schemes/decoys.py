@@ -1,0 +1,117 @@
+"""Fakes that look like the user's own items, with values that she might have given.
+
+If a user rates an item with probability r, and an unrated one becomes a fake with probability
+c r / (1 - r), then a shown cell is real with probability 1 / (1 + c) whatever r is. So fakes are
+drawn in proportion to the odds of the best model of the ratings that we have. Then a draft of the
+release is attacked, and the draw is tilted towards whatever passed for real in it.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import expit
+
+from recleak.core import progress
+from recleak.core.arrays import Bools, Floats, Ints
+from recleak.privacy.cells import Cells
+from recleak.privacy.clues import Clues, Contrast, training_sample
+from recleak.privacy.keys import Draws, Purpose
+from recleak.privacy.odds import OddsModel
+from recleak.privacy.schemes.base import Channel
+from recleak.privacy.schemes.grouped import FlipAndFill
+from recleak.privacy.taste import Taste
+
+_REHEARSALS = 2
+_FINALISTS_PER_FAKE = 3
+_CANDIDATES_PER_FAKE = 6
+_BLOCK_CELLS = 1 << 21
+_PRIOR_CELLS = 5.0
+
+
+class Decoys(FlipAndFill):
+    """As many fakes for each user as `grouped` makes, and the same flips."""
+
+    name: ClassVar[str] = "decoys"
+
+    @property
+    def channel(self) -> Channel:
+        return super().channel.model_copy(update={"fakes_mimic": True})
+
+    def _mask(self, truth: Cells, draws: Draws) -> Cells:
+        counts = self._fake_counts(truth, draws)
+        finalists, lead = _race(truth, counts, draws)
+        for _ in range(_REHEARSALS):
+            clues, tells = _learn_tells(truth, finalists.where(finalists.top(lead, counts)), draws)
+            lead = lead + clues.log_odds(tells, finalists)
+        fakes = finalists.where(finalists.top(lead, counts))
+        plausible = fakes.showing(_plausible_likes(truth, fakes, draws))
+        return self._flipped(truth.joined(plausible), draws)
+
+
+def _race(truth: Cells, counts: Ints, draws: Draws) -> tuple[Cells, Floats]:
+    """Sequential Poisson sampling: each user's leading empty cells, by log odds over draw."""
+    clues = Clues(truth, truth.per_user.astype(np.float64), np.ones(len(truth)), draws)
+    model = Contrast.draw(truth, draws).learn(clues)
+    step = max(_BLOCK_CELLS // truth.n_items, 1)
+    blocks = np.split(np.arange(truth.n_users), range(step, truth.n_users, step))
+    pairs, leads = [], []
+    with progress.task("Drawing decoys", len(blocks)) as advance:
+        for users in blocks:
+            near, draw = _candidates(truth, clues.taste, users, counts[users], draws)
+            lead = clues.log_odds(model, near) - np.log(draw)
+            kept = near.top(lead, _FINALISTS_PER_FAKE * counts + 10)
+            pairs.append(near.pairs[kept])
+            leads.append(lead[kept])
+            advance(1)
+    return truth.at_pairs(np.concatenate(pairs)), np.concatenate(leads)
+
+
+def _learn_tells(truth: Cells, fakes: Cells, draws: Draws) -> tuple[Clues, OddsModel]:
+    """Attack a draft: learn how much likelier than her other cells each is to be real."""
+    draft = truth.joined(fakes)
+    rated = truth.per_user.astype(np.float64)
+    clues = Clues(draft, rated, np.ones(len(draft)), draws, item_to_item=True)
+    sample = draft.where(training_sample(draft, draws))
+    prior = np.log((rated + 0.1) / (fakes.per_user + 0.1))[sample.user]
+    return clues, OddsModel.fit(clues.of(sample), truth.holds(sample), offset=prior)
+
+
+def _candidates(
+    truth: Cells, taste: Taste, users: Ints, counts: Ints, draws: Draws
+) -> tuple[Cells, Floats]:
+    """The same race under rough odds, which spares the full model most of the catalogue."""
+    usual = ((truth.per_item + 0.5) / len(truth)).astype(np.float32)
+    rough = np.maximum(taste.predict_rows(users), 0)
+    rough += np.outer(0.2 * truth.per_user[users].astype(np.float32) + 0.2, usual)
+    draw = draws.for_cells(Purpose.FILL, users[:, None], np.arange(truth.n_items))
+    lateness = draw.astype(np.float32) / rough
+    rated = slice(truth.starts[users[0]], truth.starts[users[-1] + 1])
+    lateness[truth.user[rated] - users[0], truth.item[rated]] = np.inf
+    wanted = np.minimum(_CANDIDATES_PER_FAKE * counts + 20, truth.n_items) - 1
+    cut = [np.partition(row, last)[last] for row, last in zip(lateness, wanted, strict=True)]
+    places = np.flatnonzero((lateness <= np.array(cut)[:, None]) & np.isfinite(lateness))
+    return truth.at_pairs(places + users[0] * truth.n_items), draw.ravel()[places]
+
+
+def _plausible_likes(truth: Cells, fakes: Cells, draws: Draws) -> Bools:
+    """Draw each value from a calibrated model of the item, the user and her taste."""
+    lean = truth.liked - truth.liked.mean()
+    both = truth.joined(fakes)
+    real = truth.holds(both)
+
+    def among_real(values: Floats) -> Floats:
+        spread = np.zeros(len(both))
+        spread[real] = values
+        return spread
+
+    raters = both.others_of_item(real)
+    reputation = both.others_of_item(among_real(lean)) / (raters + _PRIOR_CELLS)
+    left = among_real(lean - reputation[real])
+    generosity = both.others_of_user(left) / (both.others_of_user(real) + _PRIOR_CELLS)
+    left = among_real((left - generosity)[real])
+    taste = Taste.fit(truth, left[real], draws).predict(both, left)[:, 1:3]
+    features = np.column_stack([reputation, generosity, np.log1p(raters), taste])
+    sample = real & training_sample(both, draws)
+    model = OddsModel.fit(features[sample], both.liked[sample])
+    chance = expit(model.log_odds(features[~real]))
+    return np.asarray(draws.for_cells(Purpose.VALUE, fakes.user, fakes.item) < chance)
