@@ -5,19 +5,21 @@ from dataclasses import replace
 import numpy as np
 from pydantic import JsonValue
 
-from recleak.core.exhibits import Table
 from recleak.core.findings import AuditResult, Finding
 from recleak.core.seeds import DEFAULT_SEED
 from recleak.data.checks import require_labels
 from recleak.data.splits import Split, sample_users
 from recleak.models.honest.model import HonestModel, fit_honest
+from recleak.models.honest.outcome import Target
 from recleak.order import facts
-from recleak.order.findings import WORDINGS, Field, judge_trial, not_applicable
+from recleak.order.exhibits import honest_table
+from recleak.order.findings import WORDINGS, describe, not_applicable
 from recleak.order.logging_policy import audit_logging_policy
 from recleak.order.referee import Referee
 from recleak.order.release import Release
 from recleak.order.settings import OrderSettings
 from recleak.order.trials import run_trials
+from recleak.order.verdict import Standings, rule
 
 __all__ = ["OrderSettings", "audit_order"]
 
@@ -39,20 +41,18 @@ def audit_order(
 
     sample = _sample(split, seed)
     release = Release.of(sample)
-    model = fit_honest(
-        release.train,
-        release.test,
-        target="rating" if settings.metric == "rmse" else "like",
-        seed=seed,
-    )
-    field = _field(model, Referee.of(sample, model.learner.outcome, settings, seed=seed))
-    findings = _channel_findings(release, model, field, settings, seed)
+    target: Target = "rating" if settings.metric == "rmse" else "like"
+    model = fit_honest(release.train, release.test, target=target, seed=seed)
+    referee = Referee.of(sample, model.learner.outcome, settings, seed=seed)
+    standings = Standings.of(model, referee)
+    wanted: list[str] = [name for name in WORDINGS if name in settings.channels]
+    findings = _channel_findings(wanted, release, model, standings, referee)
     if "logging-policy" in settings.channels:
         findings.append(
             audit_logging_policy(
                 split,
                 metric=settings.metric,
-                tolerance=field.referee.tolerance,
+                tolerance=referee.tolerance,
                 neighbours=settings.neighbours,
                 exploration=settings.exploration,
                 seed=seed,
@@ -62,8 +62,8 @@ def audit_order(
         audit="order",
         findings=tuple(findings),
         notes=facts.notes(split, sample, shares),
-        figures=_figures(field, shares, sample),
-        exhibits=(_honest_table(field), facts.overlap_table(shares, len(split.test))),
+        figures=_figures(standings, shares, sample),
+        exhibits=(honest_table(standings, referee), facts.overlap_table(shares, len(split.test))),
     )
 
 
@@ -81,24 +81,16 @@ def _sample(split: Split, seed: int) -> Split:
     return replace(chosen, train=train)
 
 
-def _field(model: HonestModel, referee: Referee) -> Field:
-    honest = model.on_test(model.score)
-    simple = {name: model.on_test(score) for name, score in model.simple_scores.items()}
-    leads = {name: referee.gap(score, honest) for name, score in simple.items()}
-    return Field(referee, honest, simple, leads)
-
-
 def _channel_findings(
-    release: Release, model: HonestModel, field: Field, settings: OrderSettings, seed: int
+    wanted: list[str], release: Release, model: HonestModel, standings: Standings, referee: Referee
 ) -> list[Finding]:
-    wanted = [name for name in WORDINGS if name in settings.channels]
     no_time = _why_time_says_nothing(release)
     possible = [name for name in wanted if name != "time" or not no_time]
-    trials = run_trials(release, model, possible, field.referee.board, seed=seed)
+    trials = run_trials(release, model, possible, referee.board, seed=referee.board.seed)
     return [
-        judge_trial(name, trials[name], field)
+        describe(name, rule(trials[name], standings, referee), standings, referee)
         if name in trials
-        else not_applicable(name, settings.metric, no_time)
+        else not_applicable(name, referee.metric, no_time)
         for name in wanted
     ]
 
@@ -111,21 +103,10 @@ def _why_time_says_nothing(release: Release) -> str:
     return ""
 
 
-def _figures(field: Field, shares: dict[str, float], sample: Split) -> dict[str, JsonValue]:
+def _figures(standings: Standings, shares: dict[str, float], sample: Split) -> dict[str, JsonValue]:
     return {
-        "honest": field.referee.score(field.honest),
-        "simple_models": {name: field.referee.score(s) for name, s in field.simple.items()},
+        "honest": standings.honest,
+        "simple_models": {rival.name: rival.honest for rival in standings.rivals},
         "test_row_shares": {**shares},
         "rows_audited": {"train": len(sample.train), "test": len(sample.test)},
     }
-
-
-def _honest_table(field: Field) -> Table:
-    score = field.referee.score
-    simple = ((name, score(scores), field.leads[name]) for name, scores in field.simple.items())
-    return Table(
-        title="Honest models",
-        columns=("Model", field.unit, "Behind the stack by"),
-        rows=(("all three, stacked", score(field.honest), None), *simple),
-        note="They see who, what, the attributes and the training ratings, and nothing else.",
-    )

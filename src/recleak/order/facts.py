@@ -83,7 +83,7 @@ def describe_sorting(rows: Ratings) -> str:
 def _one_way(steps: Numbers) -> bool:
     """Whether steps go one way, but for a few strays, and too often for chance."""
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return len(steps) >= _LEAST_STEPS and max(up, down) > _SORTED * (up + down)
+    return bool(len(steps) >= _LEAST_STEPS and max(up, down) > _SORTED * (up + down))
 
 
 def notes(split: Split, sample: Split, shares: dict[str, float]) -> tuple[str, ...]:

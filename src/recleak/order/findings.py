@@ -1,17 +1,15 @@
-"""Turns a trial into a verdict, and words it for an organiser."""
+"""Words a ruling for an organiser."""
 
 from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from recleak.core.arrays import Floats
-from recleak.core.exhibits import Chart, Reference, Series, Table
-from recleak.core.findings import Finding, Verdict, judge
-from recleak.core.intervals import Estimate
-from recleak.core.metrics import METRIC_LABELS, improvement
+from recleak.core.exhibits import Exhibit
+from recleak.core.findings import Finding
 from recleak.order.attack import LEARNT, LOOKED_UP
+from recleak.order.exhibits import cheats_table, gain_chart
 from recleak.order.referee import Referee
-from recleak.order.trials import Trial
+from recleak.order.verdict import Ruling, Standings
 
 
 @dataclass(frozen=True)
@@ -44,29 +42,6 @@ WORDINGS = {
     ),
 }
 _COPIES_FIX = "Remove from the training part every user and item pair that stands in the test part."
-_SEVERITY: tuple[Verdict, ...] = ("none-found", "inconclusive", "leak")
-
-
-@dataclass(frozen=True)
-class Field:
-    """The honest models' scores on the test rows, and the referee who compares attacks to them."""
-
-    referee: Referee
-    honest: Floats
-    simple: dict[str, Floats]
-    leads: dict[str, Estimate]
-    """How far the honest model is ahead of each simple one."""
-
-    @property
-    def unit(self) -> str:
-        return METRIC_LABELS[self.referee.metric]
-
-
-@dataclass(frozen=True)
-class _Gains:
-    whole: Estimate
-    past: Estimate | None
-    beyond_past: Estimate | None
 
 
 def not_applicable(name: str, metric: str, reason: str) -> Finding:
@@ -76,27 +51,17 @@ def not_applicable(name: str, metric: str, reason: str) -> Finding:
     )
 
 
-def judge_trial(name: str, trial: Trial, field: Field) -> Finding:
-    """The gain over the honest model, unless a deployed model's share changes the verdict.
-
-    Then the deployed model is the baseline, so that the verdict always follows from the numbers.
-    """
-    referee, attacked, wording = field.referee, trial.attacker.score, WORDINGS[name]
-    gain = referee.gain(field.honest, attacked)
-    baseline, gains, verdict = (
-        field.honest,
-        _Gains(gain, None, None),
-        judge(gain, referee.tolerance),
+def describe(name: str, ruling: Ruling, standings: Standings, referee: Referee) -> Finding:
+    wording = WORDINGS[name]
+    sentences = (
+        _measured(wording.subject, ruling, standings, referee),
+        _drift(ruling),
+        _conclusion(ruling, referee),
     )
-    if trial.deployed is not None:
-        deployed = trial.deployed.score
-        beyond = referee.gain(deployed, attacked)
-        gains = _Gains(gain, referee.gap(field.honest, deployed), beyond)
-        milder = min(verdict, judge(beyond, referee.tolerance), key=_SEVERITY.index)
-        if milder != verdict:
-            baseline, gain, verdict = deployed, beyond, milder
-    copied = LOOKED_UP in trial.attacker.moves
-    overtakes = _overtaking(field, attacked - baseline) if verdict == "leak" else {}
+    fix = _COPIES_FIX if LOOKED_UP in ruling.moves else wording.fix
+    exhibits: list[Exhibit] = [gain_chart(wording.subject, ruling, standings, referee)]
+    if ruling.cheats:
+        exhibits.append(cheats_table(wording.subject, ruling, standings, referee))
     return Finding(
         audit="order",
         name=name,
@@ -104,123 +69,68 @@ def judge_trial(name: str, trial: Trial, field: Field) -> Finding:
         attacker_knows=f"The training ratings, who and what in the test rows, and {wording.knows}. "
         "A few submissions settle which of their guesses hold.",
         metric=referee.metric,
-        baseline=referee.score(baseline),
-        attacked=referee.score(attacked),
-        gain=gain.value,
-        low=gain.low,
-        high=gain.high,
+        baseline=ruling.baseline,
+        attacked=ruling.attacked,
+        gain=ruling.gain.value,
+        low=ruling.gain.low,
+        high=ruling.gain.high,
         tolerance=referee.tolerance,
-        verdict=verdict,
-        reason=" ".join(
-            filter(
-                None,
-                (
-                    _measured(wording, trial, gains, field),
-                    _drift(gains, verdict),
-                    _conclusion(verdict, gain, overtakes, field),
-                ),
-            )
-        ),
-        fix="" if verdict == "none-found" else _COPIES_FIX if copied else wording.fix,
-        figures=_figures(trial, gains, overtakes, field),
-        exhibits=(_chart(wording, gains, field), *_leak_table(wording, overtakes, field)),
+        verdict=ruling.verdict,
+        reason=" ".join(filter(None, sentences)),
+        fix="" if ruling.verdict == "none-found" else fix,
+        figures=_figures(ruling, standings),
+        exhibits=tuple(exhibits),
     )
 
 
-def _overtaking(field: Field, change: Floats) -> dict[str, float]:
-    """The score of each simple model, weakest first, once it is given the attacker's change."""
-    names = sorted(field.simple, key=lambda name: -field.leads[name].value)
-    return {name: field.referee.score(field.simple[name] + change) for name in names}
+def _measured(subject: str, ruling: Ruling, standings: Standings, referee: Referee) -> str:
+    before, after = f"{standings.honest:.3f}", f"{ruling.attacked:.3f}"
+    if ruling.whole.value <= 0 or before == after:
+        return f"No use of {subject} improved on the honest {referee.unit} of {before}."
+    guessed = ruling.verdict == "leak" and ruling.moves and ruling.moves[0] != LEARNT
+    how = f", through {ruling.moves[0]}" if guessed else ""
+    return f"With {subject}, {referee.unit} goes from {before} to {after}{how}."
 
 
-def _winners(overtakes: dict[str, float], field: Field) -> list[str]:
-    metric, honest = field.referee.metric, field.referee.score(field.honest)
-    return [
-        name
-        for name, score in overtakes.items()
-        if field.leads[name].value > 0 and improvement(metric, honest, score) > 0
-    ]
-
-
-def _measured(wording: Wording, trial: Trial, gains: _Gains, field: Field) -> str:
-    before, after = map(field.referee.score, (field.honest, trial.attacker.score))
-    if not trial.attacker.moves and abs(gains.whole.value) < field.referee.tolerance / 10:
-        return f"No use of {wording.subject} improves on the honest {field.unit} of {before:.3f}."
-    tricks = [move for move in trial.attacker.moves if move != LEARNT]
-    how = f", helped by {' and '.join(tricks)}" if tricks else ""
-    return f"With {wording.subject}, {field.unit} goes from {before:.3f} to {after:.3f}{how}."
-
-
-def _drift(gains: _Gains, verdict: Verdict) -> str:
-    if gains.past is None or gains.beyond_past is None or gains.whole.low <= 0:
+def _drift(ruling: Ruling) -> str:
+    past, beyond = ruling.past_only, ruling.beyond_past
+    if past is None or beyond is None or ruling.whole.low <= 0:
         return ""
+    if past.value <= 0:
+        return "None of that could be had from the past alone."
+    if beyond.value <= 0:
+        return "A deployed model could gain all of that from the past alone, which is no leak."
     return (
-        f"A deployed model could gain {gains.past.value:.4f} from the past alone, which is no "
-        f"leak; {'' if verdict == 'leak' else 'only '}{gains.beyond_past.value:.4f} more needs "
-        "the same instant or the future."
+        f"A deployed model could gain {past.value:.4f} from the past alone, which is no leak; "
+        f"the other {beyond.value:.4f} needs the same instant or the future."
     )
 
 
-def _conclusion(verdict: Verdict, gain: Estimate, overtakes: dict[str, float], field: Field) -> str:
-    referee = field.referee
-    if verdict == "none-found":
-        return f"The leak that these attacks could find is under {gain.high:.4f}."
-    if verdict == "inconclusive":
-        why = "There are too few rows" if referee.resolution >= gain.high else "It is too close"
+def _conclusion(ruling: Ruling, referee: Referee) -> str:
+    gain = ruling.gain
+    if ruling.verdict == "none-found":
+        return f"Any leak that these attacks can find is below {gain.high:.4f}."
+    if ruling.verdict == "inconclusive":
+        too_few = referee.resolution >= referee.tolerance
         return (
-            f"{why} to tell: the leak lies between {gain.low:.4f} and {gain.high:.4f}, "
-            f"and the tolerance is {referee.tolerance:.3g}."
+            f"{'There are too few rows' if too_few else 'It is too close'} to tell: the leak lies "
+            f"between {gain.low:.4f} and {gain.high:.4f}, and the tolerance is "
+            f"{referee.tolerance:.3g}."
         )
-    if winners := _winners(overtakes, field):
-        return f"With this leak, plain {winners[0]} would overtake the best honest model."
-    return "The leak alone would not lift a simpler model past the best honest one."
+    if winner := next((cheat.rival.name for cheat in ruling.cheats if cheat.overtakes), None):
+        return f"With the leak, a weaker model ({winner}) overtakes the best honest one."
+    return "The leak alone lifts no weaker model past the best honest one."
 
 
-def _figures(
-    trial: Trial, gains: _Gains, overtakes: dict[str, float], field: Field
-) -> dict[str, JsonValue]:
-    parts = {"whole": gains.whole, "past_only": gains.past, "beyond_past": gains.beyond_past}
-    return {
-        "honest": field.referee.score(field.honest),
-        **{name: part.model_dump() for name, part in parts.items() if part is not None},
-        "moves": [*trial.attacker.moves],
-        "overtaking_models": [*_winners(overtakes, field)],
-    }
-
-
-def _chart(wording: Wording, gains: _Gains, field: Field) -> Chart:
+def _figures(ruling: Ruling, standings: Standings) -> dict[str, JsonValue]:
     parts = {
-        f"With {wording.subject}": gains.whole,
-        "From the past alone": gains.past,
-        "Beyond the past": gains.beyond_past,
-        **{f"Honest lead over {name}": lead for name, lead in field.leads.items()},
+        "whole": ruling.whole,
+        "past_only": ruling.past_only,
+        "beyond_past": ruling.beyond_past,
     }
-    shown = {name: part for name, part in parts.items() if part is not None}
-    series = Series(
-        label="Gain",
-        x=tuple(shown),
-        y=tuple(part.value for part in shown.values()),
-        low=tuple(part.low for part in shown.values()),
-        high=tuple(part.high for part in shown.values()),
-    )
-    return Chart(
-        title=f"The gain from {wording.subject}, beside the gaps between honest models",
-        kind="intervals",
-        y_label=f"Gain in {field.unit}",
-        series=(series,),
-        references=(Reference(label="Tolerance", value=field.referee.tolerance),),
-    )
-
-
-def _leak_table(wording: Wording, overtakes: dict[str, float], field: Field) -> list[Table]:
-    winners = _winners(overtakes, field)
-    rows = tuple(
-        (name, field.referee.score(field.simple[name]), score, "yes" if name in winners else "no")
-        for name, score in overtakes.items()
-    )
-    table = Table(
-        title=f"Simpler models, given the attacker's use of {wording.subject}",
-        columns=("Model", f"Honest {field.unit}", "With the leak", "Overtakes the best honest one"),
-        rows=rows,
-    )
-    return [table] if rows else []
+    return {
+        "honest": standings.honest,
+        **{name: part.model_dump() for name, part in parts.items() if part is not None},
+        "moves": [*ruling.moves],
+        "overtaking_models": [cheat.rival.name for cheat in ruling.cheats if cheat.overtakes],
+    }

@@ -36,7 +36,7 @@ class Line:
     """Rows sorted by `key` within each `group`. Ties fall at random, never in the file's order.
 
     `order` gives the row at each place, and `place` the place of each row. Windows and all other
-    arrays run in the order of the line. No window but `tied`, `around` and `within` holds a tie.
+    arrays run in the order of the line. Only `group`, `tied`, `around` and `within` hold ties.
 
     >>> line = Line(np.array([30, 10, 20, 20]), seed=0)
     >>> line.before(2).size[line.place].tolist()
@@ -97,7 +97,7 @@ class Line:
         """The range of keys that each place and its window cover together."""
         first = self._level[np.minimum(window.start, self.tied.start)]
         last = self._level[np.maximum(window.stop, self.tied.stop) - 1]
-        return self._levels[last].astype(np.float64) - self._levels[first]
+        return np.asarray(self._levels[last].astype(np.float64) - self._levels[first])
 
     def group_total(self, values: Numbers) -> Floats:
         return self.group.total(running_total(values))

@@ -7,11 +7,12 @@ import numpy as np
 
 from recleak.core.arrays import Floats
 from recleak.core.intervals import Estimate, paired_gain
-from recleak.core.metrics import Metric, score
+from recleak.core.metrics import METRIC_LABELS, Metric, score
 from recleak.data.splits import Split
 from recleak.models.honest.outcome import Outcome, target_values
 from recleak.order.leaderboard import Leaderboard
 from recleak.order.settings import DEFAULT_TOLERANCE, OrderSettings
+from recleak.order.trials import Trial
 
 _FEWEST_USERS = 20
 _NOTICEABLE_EVIDENCE = 12.0
@@ -33,13 +34,18 @@ class Referee:
         balance = 4 * outcome.mean * (1 - outcome.mean) if metric == "auc" else 1.0
         # Too few users cannot be resampled, so rows stand in for them.
         users = test.user if len(np.unique(test.user)) >= _FEWEST_USERS else np.arange(len(test))
+        truth = target_values(test, outcome.target)
         return cls(
             metric=metric,
             tolerance=settings.tolerance or DEFAULT_TOLERANCE * scale,
             resolution=scale
             * min(_NOTICEABLE_EVIDENCE / (balance * min(len(split.train), len(test))), 0.5),
-            board=Leaderboard(outcome, target_values(test, outcome.target), users, seed),
+            board=Leaderboard(outcome, truth, users, seed, ranks_only=metric == "auc"),
         )
+
+    @property
+    def unit(self) -> str:
+        return METRIC_LABELS[self.metric]
 
     def score(self, scores: Floats) -> float:
         return score(self.metric, self.board.truth, self.board.outcome.prediction(scores))
@@ -51,7 +57,8 @@ class Referee:
             self.metric, board.truth, *predictions, users=board.users, seed=board.seed
         )
 
-    def gain(self, before: Floats, after: Floats) -> Estimate:
-        """An attack's gap. One that learnt nothing has no spread, yet rules out only so much."""
-        gap = self.gap(before, after)
-        return Estimate(value=gap.value, low=gap.low, high=max(gap.high, self.resolution))
+    def gain(self, before: Floats, trial: Trial) -> Estimate:
+        """An attacker who made no move has no spread, yet rules out only what could have shown."""
+        gap = self.gap(before, trial.attacker.score)
+        high = max(gap.high, self.gap(before, trial.reckless.score).high, self.resolution)
+        return Estimate(value=gap.value, low=gap.low, high=high)

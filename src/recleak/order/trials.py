@@ -1,6 +1,6 @@
 """Runs the attack on each channel, beside the baseline that is fair to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from recleak.core.parallel import parallel_map
@@ -19,6 +19,8 @@ _PAST = "past"
 @dataclass(frozen=True)
 class Trial:
     attacker: Entry
+    reckless: Entry
+    """An attacker who also trusts lessons that the test rows cannot confirm: an upper bound."""
     deployed: Entry | None
     """A model that follows drift from the past alone, where the channel would show that drift."""
 
@@ -32,11 +34,16 @@ def run_trials(
     attacks = dict(zip(names, parallel_map(plan, names, label="Trying each channel"), strict=True))
     for name in with_past:
         attacks[name] += attacks[_PAST]
-    climb = partial(board.climb, model.on_test(model.score))
+    honest = model.on_test(model.score)
+    climb, credulous = partial(board.climb, honest), replace(board, standard_errors=0.0)
     rounds = [attacks[name].rounds for name in names]
     entries = dict(zip(names, parallel_map(climb, rounds, label="Scoring attacks"), strict=True))
     return {
-        name: Trial(entries[name], entries[_PAST] if name in with_past else None)
+        name: Trial(
+            attacker=entries[name],
+            reckless=credulous.climb(honest, [attacks[name].learnt]),
+            deployed=entries[_PAST] if name in with_past else None,
+        )
         for name in channels
     }
 

@@ -1,15 +1,19 @@
 """Biases and matrix factorisation by variational Bayes, which learns its own regularisation."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from recleak.core.arrays import Floats, Ints
 from recleak.models.honest.profiles import Profiles, leading_directions
 
+_Cells: TypeAlias = csr_array | csc_array
+
 _SWEEPS = 7
 _FIRST_VARIANCE = 0.1
+_FIRST_NOISE = 0.7
 _LEAST_VARIANCE = 1e-4
 _LEAST_NOISE = 0.02
 _PROFILE_PENALTY = 1.0
@@ -45,7 +49,7 @@ def fit_factors(
     if rank:
         start = leading_directions(_without_biases(total, count), rank, seed=seed)
         items.value[1 : 1 + start.shape[1]] = start.T * (_FIRST_VARIANCE * shape[1]) ** 0.5
-    squares, noise = float(np.square(rating - mean).sum()), 0.7
+    squares, noise = float(np.square(rating - mean).sum()), _FIRST_NOISE
     for _ in range(_SWEEPS):
         users.update(count, total, items, noise)
         explained = items.update(count.T, total.T, users, noise)
@@ -69,8 +73,9 @@ class _Side:
         self.variance = np.zeros_like(self.value)
         self.prior_variance = np.full(rank + 1, _FIRST_VARIANCE)
 
-    def update(self, count: csr_array, total: csr_array, other: "_Side", noise: float) -> float:
+    def update(self, count: _Cells, total: _Cells, other: "_Side", noise: float) -> float:
         """Update one dimension after another; return the sum of squares that is then explained."""
+        # The other side's bias is an offset; its place in the design goes to this side's bias.
         design, doubt = other.value.T.copy(), other.variance.T.copy()
         bias, bias_doubt = other.value[0, :, None], other.variance[0]
         design[:, 0], doubt[:, 0] = 1, 0

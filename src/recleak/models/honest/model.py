@@ -10,7 +10,7 @@ from recleak.core.parallel import parallel_map
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
 from recleak.models.honest.factors import fit_factors
-from recleak.models.honest.folds import FOLDS, assign_folds, event_codes
+from recleak.models.honest.folds import FOLDS, assign_folds, event_codes, is_cold
 from recleak.models.honest.learner import Learner
 from recleak.models.honest.neighbours import neighbour_offsets
 from recleak.models.honest.outcome import Outcome, Target, rating_signal, target_values
@@ -69,14 +69,15 @@ class _Rows:
 
 def fit_honest(train: Ratings, test: Ratings, *, target: Target, seed: int) -> HonestModel:
     """Fit on `train`. Of `test` only who and what are read, and its times to tell copies."""
-    lessons = np.sort(generator(seed, "lessons").permutation(len(train))[:_MOST_LESSONS])
+    events = event_codes(train, test)
+    lessons = _choose_lessons(*np.split(events, [len(train)]), seed=seed)
     rows = _Rows(
         user=np.concatenate([train.user, test.user]),
         item=np.concatenate([train.item, test.item]),
         pair=np.unique(np.concatenate([train.pairs, test.pairs]), return_inverse=True)[1],
         signal=np.pad(rating_signal(train, target), (0, len(test))),
         in_training=np.arange(len(train) + len(test)) < len(train),
-        fold=assign_folds(train, test, event_codes(train, test), seed=seed),
+        fold=assign_folds(train, test, events, seed=seed),
         asked=np.concatenate([lessons, len(train) + np.arange(len(test))]),
         profiles=build_profiles(train, test, seed=seed),
     )
@@ -94,6 +95,14 @@ def fit_honest(train: Ratings, test: Ratings, *, target: Target, seed: int) -> H
     return HonestModel(
         rows.asked, folds, learner, score, context, dict(zip(SIMPLE_MODELS, simple, strict=True))
     )
+
+
+def _choose_lessons(train_events: Ints, test_events: Ints, *, seed: int) -> Ints:
+    """The training rows to study: if possible, none that a test row copies."""
+    rows = np.flatnonzero(is_cold(test_events, train_events))
+    if len(rows) < len(train_events) / 10:
+        rows = np.arange(len(train_events))
+    return np.sort(generator(seed, "lessons").permutation(rows)[:_MOST_LESSONS])
 
 
 def _stack(learner: Learner, opinions: Floats, context: list[Floats], only: str | None) -> Floats:
@@ -133,4 +142,8 @@ def _fit_fold(rows: _Rows, seed: int, number: int) -> tuple[Fold, Floats, Floats
             spread,
             np.log1p(np.bincount(group, known)[group[asked]]),
         ]
-    return Fold(asks, known, expected, residual), np.array(opinions, "f4"), np.array(context, "f4")
+    return (
+        Fold(asks, known, expected, residual),
+        np.array(opinions, np.float32),
+        np.array(context, np.float32),
+    )

@@ -30,7 +30,8 @@ def build_profiles(train: Ratings, test: Ratings, *, seed: int) -> Profiles:
     user, item = np.concatenate([train.user, test.user]), np.concatenate([train.item, test.item])
     shape = train.n_users, train.n_items
     met = csr_array((np.ones(len(user), np.float32), (user, item)), shape)
-    per_user, per_item = met.sum(1), met.sum(0)
+    per_user: Floats = met.sum(1)
+    per_item: Floats = met.sum(0)
     damped = met * _damping(per_user)[:, None] * _damping(per_item)
     directions = leading_directions(damped.tocsr(), _TASTES, seed=seed)
     user_tastes = damped @ directions

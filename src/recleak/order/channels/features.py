@@ -91,7 +91,7 @@ class Features:
         return values - self.line.group_total(values) / self.line.group.size
 
     def _out_of_fold(self, of_fold: Callable[[Fold, Ints], list[Floats]]) -> list[Floats]:
-        parts = [np.float32(of_fold(fold, self._places[fold.asks])) for fold in self.model.folds]
+        parts = [of_fold(fold, self._places[fold.asks]) for fold in self.model.folds]
         columns = np.empty((len(parts[0]), len(self._places)), np.float32)
         for fold, part in zip(self.model.folds, parts, strict=True):
             columns[:, fold.asks] = part

@@ -8,7 +8,6 @@ from recleak.models.honest.model import HonestModel
 from recleak.models.honest.outcome import target_values
 from recleak.order.channels.clues import Clues
 from recleak.order.channels.features import Features
-from recleak.order.channels.guesses import periodic_guess
 from recleak.order.channels.sequence import sequence_clues
 from recleak.order.line import Line, Window
 from recleak.order.release import Release, id_numbers
@@ -27,10 +26,9 @@ def id_clues(release: Release, model: HonestModel, seed: int) -> Clues:
         numbers = id_numbers(ids)
         rank = np.argsort(np.argsort(numbers))[codes]
         cold = is_cold(*np.split(codes, [len(release.train)]))
-        score = model.on_test(model.score)
         clues += Clues(
             _features(rank, numbers[codes], other, model, seed),
-            _guesses(kind, rank[-len(cold) :], numbers[codes[-len(cold) :]], cold, score, seed),
+            _guesses(kind, rank[-len(cold) :], numbers[codes[-len(cold) :]], cold, seed),
         )
     return clues
 
@@ -50,15 +48,13 @@ def _features(rank: Ints, number: Ints, other: Ints, model: HonestModel, seed: i
         *np.add(surprises[::2], surprises[1::2]),
         *overall.plain(overall.line.progress),
         *within_other.surprises(*map(within_other.line.around, (1, 8))),
-        *(np.float32(number[model.asked] % base) for base in (2, 10)),
+        *((number[model.asked] % base).astype(np.float32) for base in (2, 10)),
     ]
 
 
-def _guesses(
-    kind: str, rank: Ints, number: Ints, cold: Bools, score: Floats, seed: int
-) -> dict[str, Floats]:
+def _guesses(kind: str, rank: Ints, number: Ints, cold: Bools, seed: int) -> dict[str, Floats]:
     """Ids may have been given out by test outcome. Cold ones, often numbered apart, tell most."""
-    guesses = {f"a repeating pattern in {kind} ids": periodic_guess(number, score)}
+    guesses: dict[str, Floats] = {}
     for name, rows in ((f"{kind} ids", np.ones_like(cold)), (f"the ids of cold {kind}s", cold)):
         if rows.any():
             line = Line(rank[rows], seed=seed)

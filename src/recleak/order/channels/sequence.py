@@ -3,7 +3,9 @@
 import numpy as np
 
 from recleak.core.arrays import Floats, Ints, Numbers
+from recleak.core.metrics import midranks
 from recleak.models.honest.model import HonestModel
+from recleak.order.channels.alignment import merged_places, share_through
 from recleak.order.channels.clues import Clues
 from recleak.order.channels.features import Features
 from recleak.order.channels.guesses import arrangement_guesses, periodic_guess
@@ -12,6 +14,8 @@ from recleak.order.release import Numbering, Release
 
 _NEAR = (1, 3, 8)
 _FAR = (30, 300, 3_000)
+_SITTINGS = (5, 50, 400, 3_000)
+"""How far apart in a file, in rows, the ratings of one sitting may lie."""
 
 
 def sequence_clues(release: Release, rows: Numbering, model: HonestModel, seed: int) -> Clues:
@@ -22,24 +26,22 @@ def sequence_clues(release: Release, rows: Numbering, model: HonestModel, seed: 
 def _features(
     release: Release, train: Ints, rows: Numbering, model: HonestModel, seed: int
 ) -> list[Floats]:
-    def share_through(group: Ints | None) -> Floats:
-        """Two files that were sorted alike line up by the share of rows that came before."""
-        groups = (None, None) if group is None else np.split(group, [len(train)])
-        lines = (Line(key, g, seed=seed) for key, g in zip((train, rows.test), groups, strict=True))
-        return np.concatenate([line.progress[line.place] for line in lines])
-
     def along(key: Numbers, group: Ints | None) -> Features:
         return Features(model, Line(key, group, seed=seed))
 
-    key = np.concatenate([train, rows.test]) if rows.shared else share_through(None)
+    keys = train, rows.test
+    key = np.concatenate(keys) if rows.shared else merged_places(keys, release.user, seed=seed)
+    key = midranks(key)
+    of_user = along(key, release.user)
     features = [
         *_of_file(along(key, None)),
-        *_of_user(along(key, release.user)),
+        *_of_user(of_user),
+        *of_user.surprises(*map(of_user.line.within, _SITTINGS)),
         *_of_item(along(key, release.item)),
     ]
     if not rows.shared:
-        features += _of_user(along(share_through(release.user), release.user))
-        features += _of_item(along(share_through(release.item), release.item))
+        features += _of_user(along(share_through(keys, release.user, seed=seed), release.user))
+        features += _of_item(along(share_through(keys, release.item, seed=seed), release.item))
     if release.instants is not None:
         ties = along(key, release.instants)
         features += ties.plain(ties.line.progress)

@@ -39,7 +39,8 @@ def past_clues(release: Release, model: HonestModel, seed: int) -> Clues:
 
 def future_clues(release: Release, model: HonestModel, seed: int) -> Clues:
     """What only a reader of the finished files knows."""
-    guesses, score = {}, model.on_test(model.score)
+    score = model.on_test(model.score)
+    guesses: dict[str, Floats] = {}
     for name, line in _test_timelines(release.test, seed).items():
         guesses |= arrangement_guesses(line, score, name=name)
     if (time := release.test.time) is not None:
