@@ -74,6 +74,17 @@ def test_copies_with_new_times_are_still_copies():
     assert only("ids", copied.timed(copied.key)).attacked > 0.999
 
 
+@pytest.mark.parametrize(("changed", "verdict"), [(0.0, "leak"), (0.5, "inconclusive")])
+def test_repeats_are_copies_only_if_the_rating_never_changes(changed, verdict):
+    rng = np.random.default_rng(2)
+    rows = draft(4_000, 80, 100).rows
+    rows = rows.take(np.tile(np.arange(len(rows)), 2))
+    rating = np.where(rng.random(len(rows)) < changed, rng.permutation(rows.rating), rows.rating)
+    key = rng.permutation(len(rows))
+    twice = cases.Draft(replace(rows, rating=rating), key % 5 == 0, key).timed(key)
+    assert only("ids", twice).verdict == verdict
+
+
 def test_one_file_given_as_both_parts_is_a_leak():
     split = draft(4_000, 80, 100).split()
     result = audit_order(replace(split, test=split.train), OrderSettings(channels=("ids",)))

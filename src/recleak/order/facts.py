@@ -97,9 +97,9 @@ def notes(split: Split, sample: Split, shares: dict[str, float]) -> tuple[str, .
     if shares["pair_in_training"]:
         lines.append(
             "Repeated pairs are kept. A test row with the user, item and time of a training row is "
-            "a copy, and so is any repeat where there are no times or where training has far "
-            "fewer repeats. The honest model is blind to the original, and the ids attack looks "
-            "it up. Other repeats are ordinary history."
+            "a copy, and so is any repeat where there are no times, where training has far "
+            "fewer repeats, or where repeats hardly ever change the rating. The honest model is "
+            "blind to the original, and the ids attack looks it up. Other repeats are history."
         )
     lines += [
         f"Hardly any test {kind} stands in training. If this is no cold-start task, check that "

@@ -3,30 +3,39 @@
 import numpy as np
 import polars as pl
 
-from recleak.core.arrays import Bools, Ints
+from recleak.core.arrays import Bools, Floats, Ints
 from recleak.core.errors import InputError
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
 
 FOLDS = 5
 _CHANCE_EXCESS = 3.0
+_LEAST_CHANGE = 0.05
+"""The share of the ratings' variance that true repeats of a pair show among themselves."""
 
 
 def event_codes(train: Ratings, test: Ratings) -> Ints:
     """A code for each training row, then each test row. Copies of one event share a code.
 
     Copies have the same user, item and time. Time is set aside where there is none, and where
-    far more test pairs stand in training than repeats within training can account for.
+    repeats are no ordinary history.
     """
     pairs = _codes(pl.Series(np.concatenate([train.pairs, test.pairs])))
-    if train.time is None or test.time is None:
-        return pairs
-    in_training = np.bincount(pairs[: len(train)], minlength=len(pairs))[pairs]
-    repeated = np.mean(in_training[: len(train)] > 1)
-    if np.mean(in_training[len(train) :] > 0) > _CHANCE_EXCESS * repeated:
+    if train.time is None or test.time is None or not _repeats_are_history(pairs, train.values):
         return pairs
     time = np.concatenate([train.time, test.time])
     return _codes(pl.DataFrame({"pair": pairs, "time": time}).to_struct())
+
+
+def _repeats_are_history(pairs: Ints, ratings: Floats) -> bool:
+    """Whether training has about as many repeats as the test rows, and their ratings differ."""
+    in_training, in_test = np.split(pairs, [len(ratings)])
+    counts = np.bincount(in_training, minlength=len(pairs))
+    if np.mean(counts[in_test] > 0) > _CHANCE_EXCESS * np.mean(counts[in_training] > 1):
+        return False
+    means = np.bincount(in_training, ratings)[in_training] / counts[in_training]
+    repeats = len(ratings) - np.count_nonzero(counts)
+    return bool(np.square(ratings - means).sum() > _LEAST_CHANGE * repeats * ratings.var())
 
 
 def _codes(values: pl.Series) -> Ints:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 from recleak.core.arrays import Floats, Ints
 from recleak.core.seeds import spawn
@@ -61,8 +62,6 @@ class Learner:
         return np.asarray(slopes.astype(np.float32) @ design)
 
     def _tree_step(self, score: Floats, features: Sequence[Floats], of: slice) -> Floats:
-        from sklearn.ensemble import HistGradientBoostingRegressor
-
         target, weight = self._newton_target(score)
         levels = np.column_stack([self._levels(column) for column in features])
         trees = HistGradientBoostingRegressor(

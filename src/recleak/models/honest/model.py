@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
 from recleak.models.honest.factors import fit_factors
 from recleak.models.honest.folds import FOLDS, assign_folds, event_codes, is_cold
-from recleak.models.honest.learner import Learner
 from recleak.models.honest.neighbours import neighbour_offsets
 from recleak.models.honest.outcome import Outcome, Target, rating_signal, target_values
 from recleak.models.honest.profiles import Profiles, build_profiles
+
+if TYPE_CHECKING:
+    from recleak.models.honest.learner import Learner
 
 SIMPLE_MODELS = ("matrix factorisation", "item neighbours", "biases")
 _MOST_LESSONS = 250_000
@@ -41,7 +44,7 @@ class HonestModel:
 
     asked: Ints
     folds: tuple[Fold, ...]
-    learner: Learner
+    learner: "Learner"
     score: Floats
     context: list[Floats]
     """How much is known of each asked row's user and item, and their biases."""
@@ -69,6 +72,9 @@ class _Rows:
 
 def fit_honest(train: Ratings, test: Ratings, *, target: Target, seed: int) -> HonestModel:
     """Fit on `train`. Of `test` only who and what are read, and its times to tell copies."""
+    # scikit-learn is slow to load, yet must be loaded before workers can limit its threads.
+    from recleak.models.honest.learner import Learner
+
     events = event_codes(train, test)
     lessons = _choose_lessons(*np.split(events, [len(train)]), seed=seed)
     rows = _Rows(
@@ -105,7 +111,7 @@ def _choose_lessons(train_events: Ints, test_events: Ints, *, seed: int) -> Ints
     return np.sort(generator(seed, "lessons").permutation(rows)[:_MOST_LESSONS])
 
 
-def _stack(learner: Learner, opinions: Floats, context: list[Floats], only: str | None) -> Floats:
+def _stack(learner: "Learner", opinions: Floats, context: list[Floats], only: str | None) -> Floats:
     """The score of all opinions together, or of one simple model, calibrated."""
     columns = (opinions if only is None else opinions[[SIMPLE_MODELS.index(only)]]).T
     score = learner.outcome.blend(columns[: len(learner.truth)], learner.truth, apply_to=columns)
