@@ -1,6 +1,8 @@
 """The contract of every attack, and what each one is for."""
 
+import pickle
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -43,8 +45,8 @@ class StrictBoard(SimulatedBoard):
 
 def home_ground(kind, rows, queries):
     """The first competition that the attack applies to."""
-    for metric, name in product(METRICS, ["rounded", "ladder-free"]):
-        game, mechanism = contest(rows, metric), make_mechanism(name)
+    for metric in METRICS:
+        game, mechanism = contest(rows, metric), ROUNDED
         if kind.obstacle(game.view(mechanism, Budget(queries))) is None:
             return game, mechanism
     raise AssertionError(f"{kind.name} applies nowhere")
@@ -92,9 +94,11 @@ def test_scores_leak_the_labels_behind_them_and_no_others(kind):
 
 
 @every_attack
-def test_the_same_seed_gives_the_same_attack(kind):
+def test_a_copy_sent_to_another_worker_plays_the_same(kind):
     game, mechanism = home_ground(kind, 60, 10)
-    assert np.array_equal(*(play(game, kind, mechanism, 10).gain for _ in range(2)))
+    attack = kind.prepare(game.view(mechanism, Budget(10)), seed=0)
+    work = partial(game.play, attack, mechanism, Budget(10), trials=2, seed=0)
+    assert np.array_equal(work().gain, pickle.loads(pickle.dumps(work))().gain)
 
 
 def test_the_weighing_matrix_is_the_known_one():

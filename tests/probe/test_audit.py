@@ -46,6 +46,12 @@ def test_the_share_of_likes_is_no_gain():
     assert found.verdict != "leak"
 
 
+def test_many_rows_are_not_cleared_without_the_training_data():
+    found = finding(made_up.split(20_001), queries=1, training_data=False, trials=2, tolerance=0.9)
+    assert found.verdict == "inconclusive"
+    assert "--training-data" in found.reason
+
+
 def test_only_a_described_leaderboard_is_more_than_a_what_if():
     assert not ProbeSettings(metric="auc", attack="bayes", trials=5).describes_leaderboard
     assert ProbeSettings(decimals=0).describes_leaderboard
@@ -130,5 +136,5 @@ def test_the_command_fails_on_a_described_leak(tmp_path, capsys):
     assert run([*command, "--no-training-data", "--public-share", "1", "--attack", "coins"]) == 1
     (found,) = json.loads(capsys.readouterr().out)["findings"]
     assert found["figures"]["certain_share"] == pytest.approx(40 / 300)
-    assert run([*command, "--attack", "climb"]) == 2
-    assert "needs a Ladder" in capsys.readouterr().err
+    assert run([*command, "--attack", "digits"]) == 2
+    assert "needs log loss" in capsys.readouterr().err

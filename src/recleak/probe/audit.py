@@ -22,6 +22,8 @@ from recleak.probe.staging import make_attacker, tolerance_of, trials_of
 __all__ = ["ProbeSettings", "audit_probe"]
 
 _NAME = "leaderboard"
+# With no honest model to steer by, the attacks lose their grip on coarse scores past this size.
+_MOST_ROWS_CLEARED_UNTRAINED = 20_000
 
 
 def audit_probe(split: Split, settings: ProbeSettings, *, seed: int) -> AuditResult:
@@ -49,10 +51,16 @@ def audit_probe(split: Split, settings: ProbeSettings, *, seed: int) -> AuditRes
 def _attack(split: Split, settings: ProbeSettings, seed: int) -> Finding:
     attacker = make_attacker(split, settings, seed=seed)
     contest = attacker.contest
-    tolerance, trials = tolerance_of(settings, contest), trials_of(settings, contest)
+    tolerance = tolerance_of(settings, contest)
+    trials = trials_of(settings, contest, settings.budget)
     main = measure(attacker, settings.scoring_rule(), settings.budget, trials=trials)
     curve, compared = smaller_budgets(attacker, main), other_mechanisms(attacker, main)
     verdict, passed_at = judge(main.gain, tolerance), queries_to_pass(curve, tolerance)
+    strongest = settings.attack == AUTO
+    reason = wording.reason(contest, main, verdict, passed_at, strongest=strongest)
+    outgrown = not contest.prior.trained and len(contest.rows) > _MOST_ROWS_CLEARED_UNTRAINED
+    if verdict == "none-found" and strongest and outgrown:
+        verdict, reason = "inconclusive", wording.outgrown(contest, main)
     return Finding(
         audit="probe",
         name=_NAME,
@@ -66,7 +74,7 @@ def _attack(split: Split, settings: ProbeSettings, seed: int) -> Finding:
         high=main.gain.high,
         tolerance=tolerance,
         verdict=verdict,
-        reason=wording.reason(contest, main, verdict, passed_at, strongest=settings.attack == AUTO),
+        reason=reason,
         fix=wording.fix(contest, verdict),
         what_if=not settings.describes_leaderboard,
         settings=_settings_used(settings, main),

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import partial
 
 from pydantic import JsonValue
 
@@ -91,7 +92,7 @@ class _Search:
     def __init__(self, split: Split, settings: ProbeSettings, seed: int) -> None:
         self._attacker, self._budget = make_attacker(split, settings, seed=seed), settings.budget
         self.contest = self._attacker.contest
-        self._trials = trials_of(settings, self.contest)
+        self._trials = partial(trials_of, settings, self.contest)
         self.tolerance = tolerance_of(settings, self.contest)
         self.tried: list[Measurement] = []
 
@@ -129,7 +130,7 @@ class _Search:
         glance = measure(self._attacker, mechanism, budget, trials=_SCREENING_TRIALS)
         if glance.gain.value > _PLAINLY_OVER * self.tolerance:
             return glance
-        return measure(self._attacker, mechanism, budget, trials=self._trials)
+        return measure(self._attacker, mechanism, budget, trials=self._trials(budget))
 
     def _holds(self, point: Measurement) -> bool:
         return point.gain.high < self.tolerance

@@ -125,20 +125,13 @@ class Contest:
         if guess.certain is not None:
             right = np.abs(guess.predictions - self.labels) < np.diff(self.levels).min() / 2
             certain = float((guess.certain & right)[public].mean())
-        return (
-            baseline,
-            attacked,
-            improvement(self.metric, baseline, attacked),
-            private_gain,
-            certain,
-        )
+        gain = improvement(self.metric, baseline, attacked)
+        return baseline, attacked, gain, private_gain, certain
 
     def _scores(self, guess: Guess, part: Bools) -> tuple[float, float]:
         """The honest score and the attacker's. With no model, honest is the best constant."""
-        labels = self.labels[part]
-        honest = (
-            self.prior.mean[part] if self.prior.trained else np.full(len(labels), labels.mean())
-        )
-        return score(self.metric, labels, honest), score(
-            self.metric, labels, guess.predictions[part]
-        )
+        labels, honest = self.labels[part], self.prior.mean[part]
+        if not self.prior.trained:
+            honest = np.full(len(labels), labels.mean())
+        attacked = guess.predictions[part]
+        return score(self.metric, labels, honest), score(self.metric, labels, attacked)

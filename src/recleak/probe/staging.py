@@ -11,7 +11,7 @@ from recleak.probe.attacks.wboost import WBoost
 from recleak.probe.contest import Contest
 from recleak.probe.settings import ProbeSettings
 from recleak.probe.strongest import Attacker
-from recleak.probe.view import LIKE_LEVELS, Prior, flat_prior, time_order
+from recleak.probe.view import LIKE_LEVELS, Budget, Prior, flat_prior, time_order
 
 _TOLERANCE = 0.005
 
@@ -47,11 +47,11 @@ def tolerance_of(settings: ProbeSettings, contest: Contest) -> float:
     return settings.tolerance or _TOLERANCE * scale
 
 
-def trials_of(settings: ProbeSettings, contest: Contest) -> int:
+def trials_of(settings: ProbeSettings, contest: Contest, budget: Budget) -> int:
     """Small competitions vary the most from trial to trial, and can afford the most trials."""
     if settings.trials is not None:
         return settings.trials
-    cost = settings.budget.queries * (1 + len(contest.rows) / 20_000)
+    cost = budget.queries * (1 + len(contest.rows) / 20_000)
     if settings.votes and settings.metric == "error":
         return int(np.clip(200_000 / cost, 8, 200))
     return int(np.clip(5_000 / cost, 4, 24))

@@ -33,12 +33,7 @@ def attacker_knows(contest: Contest, main: Measurement) -> str:
 def reason(
     contest: Contest, main: Measurement, verdict: Verdict, passed_at: int | None, *, strongest: bool
 ) -> str:
-    start = "an honest model's" if contest.prior.trained else "the best constant's"
-    sentences = [
-        f"With {submissions(main.budget)} under {main.mechanism.describe()}, the "
-        f"{main.attack.name} attack takes the public {METRIC_LABELS[contest.metric]} from "
-        f"{start} {main.baseline:.4f} to {main.attacked.value:.4f}{_side_effects(main)}."
-    ]
+    sentences = [_outcome(contest, main)]
     if verdict == "leak" and passed_at is not None:
         sentences.append(f"It passes the tolerance after about {submissions(Budget(passed_at))}.")
     elif verdict == "inconclusive":
@@ -51,6 +46,22 @@ def reason(
     if not strongest:
         sentences.append("Only this attack was run: the attack auto may gain much more.")
     return " ".join(sentences)
+
+
+def outgrown(contest: Contest, main: Measurement) -> str:
+    return (
+        f"{_outcome(contest, main)} Without the training data these attacks are weak on so many "
+        "rows, so that proves little: run again with --training-data."
+    )
+
+
+def _outcome(contest: Contest, main: Measurement) -> str:
+    start = "an honest model's" if contest.prior.trained else "the best constant's"
+    return (
+        f"With {submissions(main.budget)} under {main.mechanism.describe()}, the "
+        f"{main.attack.name} attack takes the public {METRIC_LABELS[contest.metric]} from "
+        f"{start} {main.baseline:.4f} to {main.attacked.value:.4f}{_side_effects(main)}."
+    )
 
 
 def _side_effects(main: Measurement) -> str:

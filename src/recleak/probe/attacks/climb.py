@@ -1,4 +1,4 @@
-"""The small-step climb against Ladders."""
+"""The small-step climb."""
 
 from collections.abc import Iterator
 
@@ -19,15 +19,12 @@ class Climb(Attack):
     """Flip one block of the leading submission at a time, and keep the flip if the score moves.
 
     The parameter-free Ladder asks little of a submission that resembles the leader, so a fixed
-    share of the blocks gets through. It knows how many rows are public.
+    share of the blocks gets through. A block holds few items, so on a large test set it learns
+    which items are liked, under any mechanism. It knows how many rows are public.
     """
 
     name = "climb"
     summary = "small changes to the leading submission, kept when the score moves"
-
-    @classmethod
-    def obstacle(cls, view: View) -> str | None:
-        return "it needs a Ladder" if view.disclosure.margin is None else None
 
     @classmethod
     def contends(cls, view: View) -> bool:
@@ -63,7 +60,7 @@ def _block_size(view: View) -> int:
     """Enough rows for a flip to clear the margin by luck, and to reach every row in the budget."""
     sides = Sides.of(view)
     variance = float(sides.leans(view)[1].mean())
-    margin = sides.width(view.disclosure.margin or 0.0, near=0)
+    margin = sides.width(view.disclosure.margin or view.disclosure.grid, near=0)
     public = view.public_rows / view.budget.queries
     # The parameter-free threshold is the root of the size. It refuses ties, which makes odd
     # sizes, and sizes between 2 and 8, poor value.

@@ -78,9 +78,7 @@ class Digits(ExactAttack):
         stakes = dial.stakes(len(wanted), queries)
         rows = wanted[: len(stakes) * queries]
         before, after = dial.move(np.resize(stakes, len(rows)))
-        board.edit(wanted, view.prior.mean[wanted])
-        if dial.start_known:
-            board.edit(wanted, np.full(len(wanted), 0.5))
+        board.edit(wanted, np.where(dial.start_known, 0.5, view.prior.mean[wanted]))
         board.edit(rows, before)
         first_label = np.full(len(rows), dial.labels[0])
         least_fall = row_losses(view.metric, first_label, before)
@@ -94,9 +92,10 @@ class Digits(ExactAttack):
             part = slice(start, start + len(stakes))
             board.edit(rows[part], after[part])
             reading = _total(view, board.submit())
+            staked = stakes[: len(rows[part])]
             total -= least_fall[part].sum()
-            index[part] = _spell(total - reading, stakes[: len(rows[part])], len(dial.labels))
-            total -= index[part] @ stakes[: len(rows[part])]
+            index[part] = _spell(total - reading, staked, len(dial.labels))
+            total -= index[part] @ staked
             sound &= abs(total - reading) <= 1.01 * dial.blur
             # An error in the first reading would otherwise be carried through all the others.
             total = total if dial.start_known else reading

@@ -79,8 +79,9 @@ class Sides:
 
 
 def least_certain_first(view: View, mean_lean: Floats) -> Ints:
-    """The rows in the order that they are worth asking about. Among equals, items stay together."""
-    return np.lexsort((view.rows.item, np.abs(mean_lean)))
+    """The rows in the order that they are worth asking about. Equals go by item, popular first."""
+    item = view.rows.item
+    return np.lexsort((item, -np.bincount(item)[item], np.abs(mean_lean)))
 
 
 def final_predictions(view: View, belief: Floats) -> Floats:

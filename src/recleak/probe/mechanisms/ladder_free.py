@@ -21,7 +21,7 @@ class FreeLadder(Mechanism):
         return Disclosure(grid=1 / rows, margin=0.0, paired=True)
 
     def step(self, rows: int) -> float:
-        """The step depends on the two submissions. This holds while no row's losses are 1 apart."""
+        """It depends on the submissions. This is its most where a row's loss is from 0 to 1."""
         return float(max(rows - 1, 1) ** -0.5 + 1 / rows)
 
     def describe(self) -> str:

@@ -23,6 +23,8 @@ _LONG_SHOT = -1.0
 
 
 class Inquiry:
+    """Holds the draft, as a side for each row. `order` runs from the least certain row."""
+
     def __init__(
         self,
         view: View,
@@ -70,9 +72,8 @@ class Inquiry:
     def _open_pool(self, rows: Ints, lean: Floats, queries: int) -> Pool:
         """Start a joint belief on these rows that keeps what is known of the draft's agreement."""
         expected = float(self._side @ lean) if self._draft is None else self._draft.mean
-        outside = (
-            expected - self._side[rows] @ lean[rows] + self._ballast.loaded @ self._ballast.cost
-        )
+        inside = self._side[rows] @ lean[rows] - self._ballast.loaded @ self._ballast.cost
+        outside = expected - float(inside)
         # Besides chance, allow for an honest model that is off, and for RMSE's unknown constant.
         doubt = (len(lean) - len(rows)) * self._typical_variance + (0.1 * outside) ** 2
         if self._sides.squared:

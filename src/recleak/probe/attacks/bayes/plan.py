@@ -15,8 +15,8 @@ _ONE_POOL = 2000
 """Up to this many targets, rounds are long enough to pin every row down."""
 _MOST_CELLS = 1 << 20
 """Of a round's covariance factor."""
-_MOST_ROW_VISITS = 20_000_000
-"""Pool times queries. Only very large test sets ask for more."""
+_MOST_ROW_VISITS = 10_000_000
+"""Pool times queries. Only very large test sets ask for more. Effects triple a row's cost."""
 _BLOCKS_A_POOL = 3
 _SIGNAL_TO_NOISE = 6
 _SHARE_LEFT_FOR_BALLAST = 0.3
@@ -42,11 +42,11 @@ def make_plan(view: View, sides: Sides, certainty: Floats, variance: float) -> P
     """Plan for leans of these sizes, in rising order, and of this typical variance."""
     targets, noise = _targets(view, sides, certainty, variance)
     audible, queries = _SIGNAL_TO_NOISE * noise / variance, view.budget.queries
-    length, least = _ROUND, _LEAST_POOL
+    length, least, visits = _ROUND, _LEAST_POOL, _MOST_ROW_VISITS
     if not view.prior.trained:
-        length, least = _ROUND_WITH_EFFECTS, _LEAST_POOL_WITH_EFFECTS
+        length, least, visits = _ROUND_WITH_EFFECTS, _LEAST_POOL_WITH_EFFECTS, visits // 3
     wanted = max(targets * length / queries, audible)
-    pool = min(targets, round(max(min(wanted, _MOST_ROW_VISITS / queries), least)))
+    pool = min(targets, round(max(min(wanted, visits / queries), least)))
     if pool == targets <= _ONE_POOL:
         length = max(length, pool)
     block = min(pool, round(max(pool / _BLOCKS_A_POOL, audible, 1)))
