@@ -5,6 +5,7 @@ Usage: python benchmarks/probe_reach.py FOLDER_OF_DATA_SETS
 
 import sys
 from pathlib import Path
+from statistics import fmean
 
 from recleak.data.loading import load_split
 from recleak.data.splits import Split
@@ -24,12 +25,13 @@ SETTINGS = {
         "mechanism": "ladder-free",
     },
 }
+SAMPLES = 4
 BOARDS = ({"decimals": 3}, {"mechanism": "ladder", "eta": 0.02})
 
 
-def attack(split: Split, trials: int, **options: object) -> Measurement:
+def attack(split: Split, trials: int, seed: int = 0, **options: object) -> Measurement:
     settings = ProbeSettings(**options)
-    attacker = make_attacker(split, settings, seed=0)
+    attacker = make_attacker(split, settings, seed=seed)
     return measure(attacker, settings.scoring_rule(), settings.budget, trials=trials)
 
 
@@ -53,9 +55,11 @@ def reach(splits: dict[str, Split]) -> None:
             if options["sample"] > most:
                 cells.append("too few dislikes")
                 continue
-            result = attack(split, 4, **options)
-            reached = "every label" if result.certain == 1 else f"{result.attacked.value:.3f}"
-            cells.append(f"{reached} ({result.attack.name})")
+            results = [attack(split, 2, seed, **options) for seed in range(SAMPLES)]
+            error = fmean(result.attacked.value for result in results)
+            complete = all(result.certain == 1 for result in results)
+            winners = ", ".join(sorted({result.attack.name for result in results}))
+            cells.append(f"{'every label' if complete else f'{error:.3f}'} ({winners})")
         print(name, *cells, sep=" | ")
 
 

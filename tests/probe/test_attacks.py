@@ -81,14 +81,16 @@ def test_submissions_are_valid_and_what_is_called_certain_is_true(kind, rows, bu
 @every_attack
 def test_scores_leak_the_labels_behind_them_and_no_others(kind):
     game, mechanism = home_ground(kind, 400, 100)
-    view, public = game.view(mechanism, Budget(100)), np.ones(400, dtype=bool)
-    attack, rng = kind.prepare(view, seed=0), np.random.default_rng(0)
-    scored, unrelated = [], []
+    rng, public = np.random.default_rng(0), np.ones(400, dtype=bool)
+    balanced, scored, unrelated = np.arange(400) % 2.0, [], []
     for _ in range(6):
-        labels = rng.permutation(game.labels)
-        guess = attack.run(view, StrictBoard(game, mechanism, view.budget, public, labels), rng)
+        labels, decoy = rng.permutation(balanced), rng.permutation(balanced)
+        # The competition holds the decoy, and the board the labels.
+        view = replace(game, labels=decoy).view(mechanism, Budget(100))
+        board = StrictBoard(game, mechanism, view.budget, public, labels)
+        guess = kind.prepare(view, seed=0).run(view, board, rng)
         scored.append(score("error", labels, guess.predictions))
-        unrelated.append(score("error", game.labels, guess.predictions))
+        unrelated.append(score("error", decoy, guess.predictions))
     assert np.mean(scored) < 0.46
     assert np.mean(unrelated) == pytest.approx(0.5, abs=0.035)
 
