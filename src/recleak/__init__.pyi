@@ -18,7 +18,14 @@ from .order.audit import audit_order as audit_order
 from .order.settings import OrderSettings as OrderSettings
 from .privacy.audit import PrivacySettings as PrivacySettings
 from .privacy.audit import audit_privacy as audit_privacy
+from .privacy.keys import Key as Key
+from .privacy.masking import mask as mask
+from .privacy.schemes import make_scheme as make_scheme
+from .privacy.sweep import sweep as sweep
+from .privacy.unmasking import unmask as unmask
 from .probe.audit import audit_probe as audit_probe
 from .probe.recover import recover_labels as recover_labels
 from .probe.settings import ProbeSettings as ProbeSettings
 from .report.document import Report as Report
+from .reproduce.okkalioglu import reproduce_okkalioglu as reproduce_okkalioglu
+from .reproduce.shirali import reproduce_shirali as reproduce_shirali

@@ -21,8 +21,6 @@ from recleak.core.errors import InputError
 
 ZIP_MAGIC = b"PK\x03\x04"
 
-# Real ratings pack to a fifth or so. A bomb packs to a thousandth.
-MAX_PACKING_RATIO = 200
 _ANY_RATIO_BYTES = 64 << 20
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -129,9 +127,9 @@ def check_rows(name: str, rows: int) -> None:
 def check_size(name: str, unpacked: int, packed: int) -> None:
     if unpacked > limits.MAX_UNPACKED_BYTES:
         raise InputError(f"{name} is larger than the limit of {limits.MAX_UNPACKED_BYTES:,} bytes.")
-    if unpacked > max(_ANY_RATIO_BYTES, MAX_PACKING_RATIO * packed):
+    if unpacked > max(_ANY_RATIO_BYTES, limits.MAX_PACKING_RATIO * packed):
         raise InputError(
-            f"{name} unpacks to more than the limit of {MAX_PACKING_RATIO} times its size. "
+            f"{name} unpacks to more than the limit of {limits.MAX_PACKING_RATIO} times its size. "
             "If you trust it, unpack it first."
         )
 

@@ -26,6 +26,7 @@ _CHANNELS = {
     "logging-policy": "the order of recommendations",
     "leaderboard": "leaderboard scores",
     "who-rated-what": "which items the masking shows",
+    "repeated-releases": "repeated releases",
     "how-they-rated": "which values the masking shows",
 }
 _FIGURE = re.compile(r"[-+]?[\d,.]*(e[-+]\d+)?%?")

@@ -7,13 +7,12 @@ import zipfile
 import polars as pl
 
 from recleak.core.errors import InputError
+from recleak.core.limits import MAX_WORKBOOK_CELLS
 from recleak.data import names
 from recleak.data.files import check_size
 from recleak.data.forms.heading import HEAD_ROWS, find_heading
 from recleak.data.sheet import Sheet, numbered, trimmed, without_empty_rows
 
-# The Excel library makes room for every cell of the rectangle in use, empty or not.
-MAX_WORKBOOK_CELLS = 50_000_000
 _USED_RANGE = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
 
 
