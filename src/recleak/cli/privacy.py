@@ -84,7 +84,9 @@ def privacy(
     )
     with running(run):
         ratings = source.load(data)
-        votes = item_popularity and load_item_numbers(item_popularity, ratings.item_ids)
+        votes = None
+        if item_popularity is not None:
+            votes = load_item_numbers(item_popularity, ratings.item_ids)
         swept = run_sweep(ratings, seed=run.seed, **given(max_loss=max_loss)) if sweep else None
         result = audit_privacy(ratings, settings, seed=run.seed, item_popularity=votes)
     if not output.json:

@@ -36,7 +36,7 @@ def unmask(
     Parameters
     ----------
     masked
-        A file of user, item and a rating of 0 or 1. Several releases of the same users are compared.
+        A file of user, item and a rating of 0 or 1. Several releases are compared.
     out
         The CSV file for user, item, p_real and p_like: a row for each masked row, in order.
     scheme

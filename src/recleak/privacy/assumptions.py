@@ -12,6 +12,7 @@ from recleak.privacy.attacks.blind import first_look
 from recleak.privacy.attacks.estimation import Filling, estimate_filling, estimate_flipping
 from recleak.privacy.cells import Cells
 from recleak.privacy.schemes import Decoys, Grouped, Ldp, Scheme, make_scheme
+from recleak.privacy.schemes.base import Channel
 
 Given = dict[str, float]
 
@@ -34,13 +35,19 @@ class Assumed:
     settings: tuple[Assumption, ...]
     notes: tuple[str, ...] = ()
 
+    @property
+    def channel(self) -> Channel:
+        """Other people's code may toss a coin for each cell where the paper fills a share."""
+        channel = self.scheme.channel
+        return channel.model_copy(update={"fill_exact": None}) if channel.fill_exact else channel
+
 
 def assume(release: Cells, name: str, given: Given, *, seed: int) -> Assumed:
     described = make_scheme(name, **given)
     filling = estimate_filling(release, seed=seed)
     if isinstance(described, Ldp):
-        scheme = described if given else Ldp.with_fill_rate(filling.rate)
-        return Assumed(scheme, (_assumption("epsilon", scheme.epsilon, given, filling.clear),))
+        ldp = described if given else Ldp.with_fill_rate(filling.rate)
+        return Assumed(ldp, (_assumption("epsilon", ldp.epsilon, given, filling.clear),))
     if given.keys() & {"beta", "beta_max"}:
         scheme, notes = _check_fill(release, described, filling)
     elif isinstance(described, Decoys):

@@ -120,7 +120,7 @@ class Cells:
     def of_rows(self, ratings: Ratings) -> Ints:
         """The cell of each row of the table that these cells came from."""
         user = np.cumsum(np.bincount(ratings.user) > 0)[ratings.user] - 1
-        return self.count_before(user * self.n_items + ratings.item)
+        return np.searchsorted(self.pairs, user * self.n_items + ratings.item)
 
     def on_grid_of(self, other: Self) -> Self:
         """These cells in another grid's codes, without those whose user or item it lacks."""
@@ -130,7 +130,7 @@ class Cells:
     def match(self, other: Self) -> tuple[Ints, Bools]:
         """Like `places`, across grids. Also says which of the other's users are here."""
         pairs = other._pairs_in(self)
-        place = np.minimum(self.count_before(pairs), len(self) - 1)
+        place = np.minimum(np.searchsorted(self.pairs, pairs), len(self) - 1)
         has_user = places_in(self.user_ids, other.user_ids).is_not_null().to_numpy()
         return np.where(self.pairs[place] == pairs, place, -1), has_user
 
@@ -151,11 +151,13 @@ class Cells:
         return self.at_pairs(coded >> 1, (coded & 1).astype(bool))
 
     def count_before(self, pairs: Ints) -> Ints:
-        """How many cells come before each pair."""
-        if not len(pairs):
-            return pairs
-        first, last = np.searchsorted(self.pairs, [pairs.min(), pairs.max()])
-        return np.asarray(first + np.searchsorted(self.pairs[first:last], pairs))
+        """How many cells come before each of these rising pairs."""
+        from recleak.privacy.kernels import count_below
+
+        counts = np.empty(len(pairs), dtype=np.int64)
+        if len(pairs):
+            count_below(self.pairs, pairs, counts, int(np.searchsorted(self.pairs, pairs[0])))
+        return counts
 
     def places(self, other: Self) -> Ints:
         """Where each cell of `other` stands among these, or -1."""

@@ -20,12 +20,15 @@ _REACHES = (1 / 150, 1 / 50)
 class Margins:
     """A user's activity and an item's popularity, for any cell, filled or empty.
 
-    `rated` is how many items each user is thought to have rated.
+    `rated` is how many items each user is thought to have rated. With `coins`, each empty cell
+    was filled on a toss of its own, so a user's count is a noisy clue that includes the cell.
     """
 
-    def __init__(self, grid: Cells, rated: Floats, *, fill_rate: float = 0.0) -> None:
-        self._grid, self._fill_rate = grid, fill_rate
-        self._activity = np.log((rated + 0.5) / (np.maximum(grid.n_items - rated, 0) + 0.5))
+    def __init__(
+        self, grid: Cells, rated: Floats, *, fill_rate: float = 0.0, coins: bool = False
+    ) -> None:
+        self._grid, self._fill_rate, self._coins = grid, fill_rate, coins
+        self._odds = np.log((rated + 0.5) / (np.maximum(grid.n_items - rated, 0) + 0.5))
         self._resolution = max(0.05 * fill_rate, 0.02 * float(rated.mean()) / grid.n_items, 1e-9)
 
     def of(self, cells: Cells) -> Floats:
@@ -46,7 +49,12 @@ class Margins:
         grid = self._grid
         raters = (grid.per_item[cells.item] - (place >= 0)) / max(grid.n_users - 1, 1)
         blur = 1 + (self._fill_rate / grid.n_users) ** 0.5 / self._resolution
-        return [self._activity[cells.user], self.scaled((raters - self._fill_rate) / blur)]
+        popularity = self.scaled((raters - self._fill_rate) / blur)
+        if not self._coins:
+            return [self._odds[cells.user], popularity]
+        fakes = self._fill_rate * grid.n_items
+        others = grid.per_user[cells.user] - (place >= 0)
+        return [np.arcsinh((others - fakes) / (fakes + 1) ** 0.5), popularity]
 
 
 class Clues(Margins):
@@ -64,9 +72,10 @@ class Clues(Margins):
         draws: Draws,
         *,
         fill_rate: float = 0.0,
+        coins: bool = False,
         item_to_item: bool = False,
     ) -> None:
-        super().__init__(grid, rated, fill_rate=fill_rate)
+        super().__init__(grid, rated, fill_rate=fill_rate, coins=coins)
         self._weights = np.append(weights, 0).astype(np.float32)
         self._vicinity = _Vicinity(grid, weights)
         self._neighbours = Neighbours(grid, weights) if item_to_item else None

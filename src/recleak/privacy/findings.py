@@ -87,9 +87,10 @@ def who_rated_what(trial: Trial, framing: Framing) -> Finding:
         "Who rated what, by attacker",
         measures,
         "The paper's attack ranks items by popularity. Ours is blind with the release alone, and "
-        "informed when it trains on other users' true ratings. CAR is the share of shown real ratings marked as real, and CAF of fakes marked as fake, "
-        "with each attacker's own estimate of how many are real. Recall lets her name as many "
-        "items as the user rated. The worst-off tenth is the recall of the users most exposed.",
+        "informed when it trains on other users' true ratings. CAR is the share of shown real "
+        "ratings marked as real, and CAF of fakes marked as fake, by each attacker's own count. "
+        "Recall lets her name as many items as the user rated. The worst-off tenth is the recall "
+        "of the users most exposed.",
     )
     fix = (
         "Any scheme that shows every real rating narrows the search, even with fakes that pass for "

@@ -24,6 +24,16 @@ def draws_below(user_words: Ints, item_words: Ints, limits: Ints, pairs: Ints) -
 
 
 @kernel
+def count_below(values: Ints, limits: Ints, counts: Ints, start: int) -> None:
+    """For rising `values` and rising `limits`, a merge in place of a search for each limit."""
+    below = start
+    for place in range(len(limits)):
+        while below < len(values) and values[below] < limits[place]:
+            below += 1
+        counts[place] = below
+
+
+@kernel
 def mark_top(starts: Ints, scores: Floats, counts: Ints) -> Bools:
     """Mark the highest scores of each run. The cut is found by quickselect."""
     marked = np.zeros(len(scores), dtype=np.bool_)

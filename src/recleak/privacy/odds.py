@@ -8,8 +8,9 @@ import numpy as np
 from recleak.core.arrays import Bools, Floats
 
 _KNOTS = np.array([-1.0, 0.0, 1.0], dtype=np.float32)
-_RIDGE = 3.0
+_RIDGE = 1.0
 _STEPS = 12
+_CURVATURE_ROWS = 40_000
 _BLOCK = 1 << 13
 
 
@@ -41,13 +42,16 @@ class OddsModel:
             loss = np.log1p(floor + excess).sum() - np.log((floor + excess)[positive]).sum()
             return excess, float(loss + penalty @ coefficients**2 / 2)
 
+        # The curvature only steers the steps, so a share of the rows will do for it.
+        stride = 1 + len(positive) // _CURVATURE_ROWS
+        thinned = design[:, ::stride] * np.float32(stride**0.5)
         coefficients = np.zeros(len(design))
         coefficients[0] = -np.sum(offset) / max(np.size(offset), 1)
         excess, loss = odds_and_loss(coefficients)
         for _ in range(_STEPS):
             share, chance = excess / (floor + excess), (floor + excess) / (1 + floor + excess)
             slope = design @ (share * (positive - chance)).astype(np.float32)
-            scaled = design * (share * np.sqrt(chance * (1 - chance))).astype(np.float32)
+            scaled = thinned * (share * np.sqrt(chance * (1 - chance)))[::stride].astype(np.float32)
             step = np.linalg.solve(
                 scaled @ scaled.T + np.diag(penalty), slope - penalty * coefficients
             )

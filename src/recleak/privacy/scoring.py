@@ -38,7 +38,7 @@ def true_positive_rate(cells: Cells, positive: Bools, scores: Numbers, rate: flo
         if len(negatives) * rate < 5:
             return None
         threshold = np.quantile(negatives, 1 - rate, method="higher")
-        found += np.count_nonzero(scores[half & positive] > threshold)
+        found += int(np.count_nonzero(scores[half & positive] > threshold))
     return found / max(int(positive.sum()), 1)
 
 

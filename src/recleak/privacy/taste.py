@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _FOLDS = 5
-_POWER_STEPS = 3
+_POWER_STEPS = 5
 _DEPTHS = (1 / 16, 1 / 5, 1 / 2, 1)
 
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from recleak.core.arrays import Bools, Floats
+from recleak.core.arrays import Bools, Floats, Numbers
 from recleak.core.parallel import parallel_map
 from recleak.core.seeds import generator
 from recleak.privacy.attacks.blind import Guess, attack_blind
@@ -73,7 +73,7 @@ class Trial:
         return np.asarray((self.p_like[attacker] > 0.5) == self.truth.liked)
 
 
-def choose_users(cells_per_user: Floats, limit: int, *, seed: int) -> Bools:
+def choose_users(cells_per_user: Numbers, limit: int, *, seed: int) -> Bools:
     """Users drawn at random, with about `limit` cells in all."""
     order = generator(seed, "users to attack").permutation(len(cells_per_user))
     chosen = np.zeros(len(order), dtype=bool)

@@ -1,6 +1,5 @@
 """Attack releases that any pipeline made, with nothing but the files."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -58,7 +57,7 @@ class _Case:
 
 
 def unmask(
-    masked: Source | Sequence[Source],
+    masked: Source | list[Source],
     *,
     scheme: str = "grouped",
     theta: float | None = None,
@@ -82,7 +81,7 @@ def unmask(
         "epsilon": epsilon,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    sources = list(masked) if isinstance(masked, list | tuple) else [masked]
+    sources = masked if isinstance(masked, list) else [masked]
     if not sources:
         raise InputError("Give at least one masked file.")
     tables = [_load_masked(source) for source in sources]
@@ -114,8 +113,8 @@ def _attack_alone(table: Ratings, scheme: str, given: Given, seed: int) -> _Case
     cells = Cells.of(table)
     cell_of_row = cells.of_rows(table)
     assumed = assume(cells, scheme, given, seed=seed)
-    guess = attack_blind(cells, assumed.scheme.channel, seed=seed)
-    if assumed.scheme.channel.fakes_mimic:
+    guess = attack_blind(cells, assumed.channel, seed=seed)
+    if assumed.channel.fakes_mimic:
         guess = attack_by_rehearsal(cells, assumed.scheme, guess, seed=seed)
     case = _Case(cells, cell_of_row, assumed, guess)
     for fault, of_row in ((faults.ROW_ORDER, np.arange(len(table))), (faults.TIME, table.time)):
@@ -229,7 +228,7 @@ def _score(case: _Case, truth: _Truth, framing: Framing, notes: list[str]) -> tu
     trial = run_trial(
         rated.of_users(chosen),
         cells.of_users(chosen),
-        case.assumed.scheme.channel,
+        case.assumed.channel,
         seed=framing.seed,
         blind=Guess(case.guess.log_odds[rows], case.guess.p_like[rows]),
     )

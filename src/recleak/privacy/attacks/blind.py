@@ -23,6 +23,7 @@ SURE = 20.0
 """The log odds that stand for certainty."""
 _PASSES = 3
 _CONTRARY = 1e-3
+_MANY_USERS = 100
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Guess:
 
 
 def attack_blind(release: Cells, channel: Channel, *, seed: int) -> Guess:
-    presence, values = first_look(release, channel, seed=seed), np.zeros(len(release))
+    presence = first_look(release, channel, seed=seed)
+    values = np.zeros_like(presence)
     if channel.fill_rate > 0 and not channel.fakes_mimic:
         presence, values = _look_closer(release, channel, presence, seed)
     flips = read_values(release, channel, presence, rounds=4)
@@ -56,7 +58,9 @@ def first_look(release: Cells, channel: Channel, *, seed: int) -> Floats:
     rated = counts.rated_counts(release, channel)
     if channel.fakes_mimic:
         return np.asarray(np.log(rated / np.maximum(release.per_user - rated, 1e-3))[release.user])
-    margins = Margins(release, rated, fill_rate=channel.fill_rate)
+    margins = Margins(
+        release, rated, fill_rate=channel.fill_rate, coins=counts.may_be_coins(release, channel)
+    )
     return _learn(release, channel, margins, Draws.seeded(release, seed, "margins"))
 
 
@@ -71,7 +75,7 @@ def _look_closer(
     release: Cells, channel: Channel, plain: Floats, seed: int
 ) -> tuple[Floats, Floats]:
     """The log odds of being real, in two parts: all but the cell's own value, and that value."""
-    rated = counts.rated_counts(release, channel)
+    rated, coins = counts.rated_counts(release, channel), counts.may_be_coins(release, channel)
     values = _value_evidence(release, channel, plain)
     belief, passes = _use_counts(release, channel, plain + values, rated), []
     # A user's only rating leaves no others to show her taste.
@@ -80,7 +84,9 @@ def _look_closer(
     with progress.task("Telling real from fake", _PASSES) as advance:
         for number in range(_PASSES):
             draws = Draws.seeded(release, seed, "taste", number)
-            clues = Clues(release, rated, expit(belief), draws, fill_rate=channel.fill_rate)
+            clues = Clues(
+                release, rated, expit(belief), draws, fill_rate=channel.fill_rate, coins=coins
+            )
             passes.append(_learn(release, channel, clues, draws))
             presence = plain + trust * (np.mean(passes[-2:], axis=0) - plain)
             if number == 0:
@@ -119,7 +125,9 @@ def _use_counts(release: Cells, channel: Channel, log_odds: Floats, rated: Float
     if channel.show_rate < 1:
         return log_odds
     halves = counts.fills_in_halves(release, log_odds)
-    if not channel.fill_varies and counts.fills_exactly(release, log_odds, rated):
+    if counts.fills_exactly(release, channel, log_odds):
         return counts.match_counts(release, log_odds, rated, halves=halves)
+    if channel.fill_varies and release.n_users > _MANY_USERS:
+        log_odds = counts.match_total(release, log_odds, channel.fill_rate)
     believed = release.sum_by_user(expit(log_odds))
     return counts.match_counts(release, log_odds, believed, halves=True) if halves else log_odds

@@ -19,7 +19,7 @@ def fill_rates(release: Cells, channel: Channel) -> Floats:
         return _own_fill_rates(release, rate)
     empty = np.maximum((n_items - shown) / (1 - rate), 1)
     # Where users fill a cell or two each, rounding moves the rate by much.
-    whole = np.minimum(np.rint(rate * empty), shown - 1)
+    whole = np.clip(shown - 1, 0, np.rint(rate * empty))
     rounded = whole / np.maximum(n_items - shown + whole, whole + 1)
     is_rounded = (channel.show_rate == 1) & (whole > 0) & (np.abs(whole - rate * empty) < 1)
     return np.maximum(np.where(is_rounded, rounded, rate), _LOWEST_RATE)
@@ -51,10 +51,37 @@ def rated_counts(release: Cells, channel: Channel) -> Floats:
     return np.asarray(np.clip(rated, 0.8, release.n_items))
 
 
-def fills_exactly(release: Cells, log_odds: Floats, rated: Floats) -> bool:
-    """Whether users fill an exact share of their empty cells, as against a coin for each."""
-    miss = release.sum_by_user(expit(log_odds)) - rated
-    return bool(np.median(miss**2) < 0.25 * np.mean(release.per_user - rated))
+def may_be_coins(release: Cells, channel: Channel) -> bool:
+    """Whether each empty cell may have been filled on a toss, as against an exact share of them.
+
+    Tosses would leave some of the lightest users with fewer cells than that share.
+    """
+    if channel.fill_varies or channel.fill_exact is not None:
+        return channel.fill_exact is False
+    fakes = channel.fill_rate * release.n_items
+    no_user_is_near = np.quantile(release.per_user, 0.1) > fakes + fakes**0.5 + 1
+    return bool(no_user_is_near) or _falls_short(release, channel)
+
+
+def _falls_short(release: Cells, channel: Channel) -> bool:
+    return bool(np.quantile(release.per_user, 0.002) < channel.fill_rate * release.n_items - 1)
+
+
+def fills_exactly(release: Cells, channel: Channel, log_odds: Floats) -> bool:
+    """Whether the fakes that an attack has found bear out an exact share for each user."""
+    if not may_be_coins(release, channel):
+        return not channel.fill_varies
+    if channel.fill_exact is False or _falls_short(release, channel):
+        return False
+    rated = rated_counts(release, channel)
+    miss = (release.sum_by_user(expit(log_odds)) - rated)[rated <= np.median(rated)]
+    return bool(miss.var() < np.mean(release.per_user - rated) / 2)
+
+
+def match_total(release: Cells, log_odds: Floats, fill_rate: float) -> Floats:
+    """Shift all log odds alike, until the release has as many fakes as the mean beta implies."""
+    fakes = fill_rate / (1 - fill_rate) * (release.n_users * release.n_items - len(release))
+    return _shift(log_odds, np.zeros_like(release.user), np.array([min(fakes, len(release))]))
 
 
 def fills_in_halves(release: Cells, log_odds: Floats) -> bool:

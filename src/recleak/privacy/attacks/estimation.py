@@ -8,15 +8,14 @@ from recleak.core.arrays import Bools, Floats
 from recleak.core.seeds import generator
 from recleak.privacy.attacks.flips import infer_flips
 from recleak.privacy.cells import Cells
-from recleak.privacy.clues import Contrast
 from recleak.privacy.keys import Draws
 from recleak.privacy.taste import Taste
 
 _GROUP_COUNTS = (*range(1, 13), 15, 16, 20, 25, 30, 32, 40, 50, 64, 100)
-_LEAST_USERS, _LEAST_ITEMS = 6, 6
+_LEAST_SIDE = 6
 _VARYING = 0.15
 _UNLIKELY = 0.2
-_LEAST_EMPTY_CELLS = 50_000
+_PATCH_SIDE = 1500
 _SEARCH_CELLS = 150_000
 _CLEAR_LEAD = 10.0
 """In log likelihood."""
@@ -31,67 +30,78 @@ class Filling:
 
 
 def estimate_filling(release: Cells, *, seed: int) -> Filling:
-    """Beta is the rate at which light users show obscure items, since nearly all those are fake.
+    """Beta is the rate at which cells are shown where a real rating is least likely.
 
-    A user's activity is judged on one half of the items and her obscure cells are counted on the
-    other. The more active users alone say which are obscure. So luck in the fakes picks nothing.
+    Real ratings can only raise that rate, so of several ways to find such cells the lowest wins.
     """
+    if min(release.n_users, release.n_items) < _LEAST_SIDE:
+        return Filling(0.0, varies=False, clear=False)
     rng = generator(seed, "estimate filling")
     half = rng.permutation(release.n_items) % 2 == 0
-    if release.n_users < _LEAST_USERS or release.n_items < _LEAST_ITEMS:
-        return Filling(0.0, varies=False, clear=False)
-    sides = [_obscure_counts(release, judged, rng) for judged in (half, ~half)]
-    rate, spread, shown = (float(mean) for mean in np.mean(sides, axis=0))
+    obscure = np.concatenate([_on_obscure_items(release, side, rng) for side in (half, ~half)], 1)
+    in_each_row, *anywhere = _against_taste(release, rng, seed)
+    spread = _spread(obscure)
+    # Unlikely cells picked across users would be those of the users who drew a low beta.
+    tallies = [obscure, in_each_row] if spread > _VARYING else [obscure, in_each_row, *anywhere]
+    shown, cells = min((tally.sum(axis=1) for tally in tallies), key=_rate_at_most)
+    rate = min(float(shown / max(cells, 1)), 0.99)
     fakes = rate * release.n_items
     # No user shows fewer cells than her share of fakes, give or take a coin for each.
     varies = bool(spread > _VARYING or np.quantile(release.per_user, 0.02) < fakes - 4 * fakes**0.5)
     if not varies:
-        rate = min(rate, _rate_against_taste(release, rate, seed))
         rate = _snap_to_lightest_user(release, rate, error=rate / max(shown, 1) ** 0.5)
-    return Filling(
-        float(f"{rate:.4g}"),
-        varies,
-        clear=bool(shown > 15 and fakes > 0.1 * release.per_user.mean()),
-    )
+    clear = bool(shown > 30 and fakes > 0.1 * release.per_user.mean())
+    return Filling(float(f"{rate:.4g}"), varies, clear)
 
 
-def _obscure_counts(
-    release: Cells, judged: Bools, rng: np.random.Generator
-) -> tuple[float, float, float]:
-    """The rate, how much it varies among light users, and how many cells it rests on."""
+def _rate_at_most(tally: Floats) -> float:
+    shown, cells = tally
+    return float((shown + 2 * shown**0.5 + 2) / max(cells, 1))
+
+
+def _on_obscure_items(release: Cells, judged: Bools, rng: np.random.Generator) -> Floats:
+    """Shown cells and all cells, for each light user, among the obscure items.
+
+    Users are judged light on one half of the items and counted on the other, and the other users
+    say which items are obscure. So luck in the fakes picks none of the cells.
+    """
     popular = judged & (release.per_item >= np.quantile(release.per_item[judged], 0.8))
     activity = _rate(release, popular) - _rate(release, judged & ~popular)
-    ranked = np.lexsort((rng.random(release.n_users), activity))
     light = np.zeros(release.n_users, dtype=bool)
-    light[ranked[: release.n_users // 3]] = True
+    light[np.lexsort((rng.random(release.n_users), activity))[: release.n_users // 3]] = True
     raters = release.sum_by_item(~light[release.user]) + rng.random(release.n_items)
-    obscure = ~judged & (raters <= np.quantile(raters[~judged], 0.25))
-    counts = release.sum_by_user(obscure[release.item])[light]
-    # A few light users do rate obscure items; counts that chance cannot explain are cut back.
-    spread, typical = _spread(counts), counts.mean()
-    held = counts if spread > _VARYING else np.minimum(counts, typical + 3 * typical**0.5 + 1)
-    return min(held.mean() / obscure.sum(), 0.99), spread, float(counts.sum())
+    obscure = ~judged & (raters <= np.quantile(raters[~judged], _UNLIKELY))
+    shown = release.sum_by_user(obscure[release.item])[light]
+    return np.stack([shown, np.full(len(shown), obscure.sum())])
 
 
-def _rate_against_taste(release: Cells, rate: float, seed: int) -> float:
-    """The rate at which cells are shown where taste most speaks against a real rating."""
-    draws = Draws.seeded(release, seed, "estimate filling")
-    raters = np.maximum(release.per_item - rate * release.n_users, 0)
-    weights = ((raters + 1) / (release.per_item + 1))[release.item].astype(np.float32)
-    taste, contrast = Taste.fit(release, weights, draws), Contrast.draw(release, draws)
-    if len(contrast.empty) < _LEAST_EMPTY_CELLS:
-        return rate
+def _against_taste(release: Cells, rng: np.random.Generator, seed: int) -> list[Floats]:
+    """Shown cells and all cells, for each user, where her taste speaks against a rating.
+
+    The first tally takes the least likely cells of each row, the others those of the whole grid.
+    """
+    users, items = (
+        np.sort(rng.permutation(count)[:_PATCH_SIDE])
+        for count in (release.n_users, release.n_items)
+    )
+    patch = release.at_pairs((users[:, None] * release.n_items + items).ravel())
+    shown = release.holds(patch)
+    taste = Taste.fit(release, np.ones(len(release)), Draws.seeded(release, seed, "filling"))
     # Each depth has its own blind spots, so a cell must be unlikely at all of them.
-    empty = taste.predict(contrast.empty, np.zeros(len(contrast.empty))).max(axis=1)
-    shown = taste.predict(release, weights).max(axis=1)
-    n_empty = _UNLIKELY * (release.n_users * release.n_items - len(release))
-    n_shown = np.count_nonzero(shown < np.quantile(empty, _UNLIKELY))
-    return float(n_shown / (n_shown + n_empty))
+    likely = taste.predict(patch, shown.astype(np.float32)).max(axis=1).reshape(len(users), -1)
+
+    def tally(share: float, axis: int | None) -> Floats:
+        unlikely = likely <= np.quantile(likely, share, axis=axis, keepdims=True)
+        return np.stack(
+            [(unlikely & shown.reshape(likely.shape)).sum(axis=1), unlikely.sum(axis=1)]
+        )
+
+    return [tally(_UNLIKELY, 1), tally(_UNLIKELY, None), tally(_UNLIKELY / 4, None)]
 
 
-def _spread(counts: Floats) -> float:
+def _spread(tally: Floats) -> float:
     """The squared coefficient of variation beyond Poisson's: a third if beta is uniform."""
-    held = np.minimum(counts, np.quantile(counts, 0.98) + 1)
+    held = np.minimum(tally[0], np.quantile(tally[0], 0.98) + 1)
     return float((held.var() - held.mean()) / max(held.mean() ** 2, 1e-9))
 
 

@@ -89,7 +89,8 @@ def _from_other_folds(study: Study, values: Floats | Bools) -> Floats:
     """Sum over each cell's item. Leaving out the cell alone would let trees read its label."""
     asked = study.asked
     pool = study.clues.taste.fold[asked.user] * asked.n_items + asked.item
-    return np.maximum(asked.sum_by_item(values)[asked.item] - np.bincount(pool, values)[pool], 0)
+    others = asked.sum_by_item(values)[asked.item] - np.bincount(pool, values)[pool]
+    return np.asarray(np.maximum(others, 0))
 
 
 def _taught_taste(study: Study, known: Cells) -> Floats:

@@ -60,12 +60,16 @@ class Affinity:
             return None
         ages = age.gather(places_in(ratings.user_ids, grid.user_ids)).to_numpy()
         tags = genres.cast(pl.List(pl.String)).list.eval(pl.element().str.to_lowercase())
-        users, items = np.zeros(grid.n_users, np.uint64), np.zeros(grid.n_items, np.uint64)
+        found = cls.none(grid)
         for place, rule in enumerate(rules):
             bit = np.uint64(1 << place)
-            users[(rule.min_age <= ages) & (ages <= rule.max_age)] |= bit
-            items[tags.list.contains(rule.genre.lower()).fill_null(False).to_numpy()] |= bit
-        return cls(users, items)
+            found.users[(rule.min_age <= ages) & (ages <= rule.max_age)] |= bit
+            found.items[tags.list.contains(rule.genre.lower()).fill_null(False).to_numpy()] |= bit
+        return found
+
+    @classmethod
+    def none(cls, grid: Cells) -> Self:
+        return cls(np.zeros(grid.n_users, np.uint64), np.zeros(grid.n_items, np.uint64))
 
     def holds(self, cells: Cells) -> Bools:
         return np.asarray(self.users[cells.user] & self.items[cells.item] != 0)

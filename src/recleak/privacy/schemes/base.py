@@ -22,6 +22,8 @@ class Channel(Frozen):
     """The mean chance that an unrated cell is shown (beta)."""
     fill_varies: bool = False
     """Each user draws her own fill rate, between 0 and twice the mean."""
+    fill_exact: bool | None = True
+    """A user fills just that share, as against tossing a coin for each cell. None if unknown."""
     fakes_mimic: bool = False
     """Fakes are drawn from the user's taste, not evenly from the catalogue."""
     show_rate: float = 1.0

@@ -41,6 +41,7 @@ class Ldp(Scheme):
         false = self.false_state_probability
         return Channel(
             fill_rate=2 * false,
+            fill_exact=False,
             show_rate=1 - false,
             keep_probability=(1 - 2 * false) / (1 - false),
             groups=None,

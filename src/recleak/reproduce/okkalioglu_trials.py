@@ -1,0 +1,115 @@
+"""Mask and attack many times over, as in section 6 of Okkalioglu, Koc and Polat."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from recleak.core.arrays import Bools, Floats, Ints
+from recleak.core.intervals import Estimate, mean_estimate, resample_users
+from recleak.core.parallel import parallel_map
+from recleak.core.seeds import spawn
+from recleak.privacy.attacks.blind import attack_blind
+from recleak.privacy.attacks.paper import mark_by_popularity, mark_in_three_phases
+from recleak.privacy.attacks.rules import Affinity
+from recleak.privacy.cells import Cells
+from recleak.privacy.keys import Key
+from recleak.privacy.schemes import Grouped
+from recleak.privacy.scoring import car_and_caf
+
+_MEASURES = ("car", "caf", "chance_car", "chance_caf", "fakes", "inverted", "shown_likes")
+_REPEATS_PER_UNIT = 10
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The truth, and what the paper's attacker knows beside the release."""
+
+    truth: Cells
+    votes: Floats | None
+    affinity: Affinity
+    seed: int
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Each measure in each repeat of one setting."""
+
+    values: Floats
+
+    def of(self, measure: str) -> Floats:
+        return self.values[:, _MEASURES.index(measure)]
+
+    def mean(self, measure: str) -> Estimate:
+        return mean_estimate(self.of(measure))
+
+
+def repeat(
+    experiment: Experiment, schemes: Iterable[Grouped], repeats: int
+) -> dict[Grouped, Repeats]:
+    """Every repeat of every setting has a key of its own."""
+    distinct = list(dict.fromkeys(schemes))
+    batches = [
+        range(repeats)[start:][:_REPEATS_PER_UNIT] for start in range(0, repeats, _REPEATS_PER_UNIT)
+    ]
+    units = [(scheme, batch) for scheme in distinct for batch in batches]
+    done = parallel_map(partial(_batch, experiment), units, label="Masking and attacking")
+    by_scheme = np.split(np.concatenate(done), len(distinct))
+    return dict(zip(distinct, map(Repeats, by_scheme), strict=True))
+
+
+def _batch(experiment: Experiment, unit: tuple[Grouped, range]) -> Floats:
+    scheme, numbers = unit
+    keys = (Key.from_seed(spawn(experiment.seed, str(scheme), number)) for number in numbers)
+    return np.array([_once(experiment, scheme, key) for key in keys])
+
+
+def _once(experiment: Experiment, scheme: Grouped, key: Key) -> list[float]:
+    truth = experiment.truth
+    release = scheme.mask(truth, key)
+    place = release.places(truth)
+    real = np.zeros(len(release), dtype=bool)
+    real[place] = True
+    if scheme.beta_max is None:
+        marked = mark_by_popularity(release, scheme.channel.fill_rate, experiment.votes)
+        chance = _by_chance(release.user[marked], truth.per_user, release.per_user)
+    else:
+        marked = mark_in_three_phases(release, scheme.beta_max, experiment.affinity)
+        chance = _by_chance(release.item[marked], truth.per_item, release.per_item)
+    car, caf = car_and_caf(real, marked)
+    fakes = len(release) - len(truth)
+    chance_caf = 1 - (marked.sum() - chance) / max(fakes, 1)
+    inverted = np.mean(release.liked[place] != truth.liked)
+    return [
+        car,
+        1 if caf is None else caf,
+        chance / len(truth),
+        chance_caf,
+        fakes,
+        inverted,
+        release.liked.sum(),
+    ]
+
+
+def _by_chance(marks: Ints, real: Ints, shown: Ints) -> float:
+    """The real cells that as many marks would hit at random, within each row or column."""
+    return float(np.bincount(marks, minlength=len(real)) @ (real / np.maximum(shown, 1)))
+
+
+def ours(experiment: Experiment, schemes: list[Grouped]) -> list[tuple[Estimate, Estimate]]:
+    """The CAR and the accuracy on values of our blind attack, on one masking with each scheme."""
+    return parallel_map(partial(_ours, experiment), schemes, label="Running our attack")
+
+
+def _ours(experiment: Experiment, scheme: Grouped) -> tuple[Estimate, Estimate]:
+    truth, seed = experiment.truth, experiment.seed
+    release = scheme.mask(truth, Key.from_seed(spawn(seed, "ours", str(scheme))))
+    guess, place = attack_blind(release, scheme.channel, seed=seed), release.places(truth)
+
+    def rate(hits: Bools) -> Estimate:
+        influence = (hits - hits.mean()) / len(hits)
+        return resample_users(float(hits.mean()), influence, users=truth.user, seed=seed)
+
+    marked = release.top_expected(guess.log_odds, guess.p_real)
+    return rate(marked[place]), rate((guess.p_like[place] > 0.5) == truth.liked)

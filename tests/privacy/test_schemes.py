@@ -1,0 +1,159 @@
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+
+from recleak.core.errors import InputError
+from recleak.data.ratings import Ratings
+from recleak.data.writing import to_frame
+from recleak.privacy.cells import Cells
+from recleak.privacy.epsilon import lower_bound, measure_epsilon
+from recleak.privacy.keys import Key
+from recleak.privacy.masking import mask
+from recleak.privacy.schemes import SCHEMES, Decoys, Grouped, Ldp, make_scheme
+from tests.privacy import oracle
+from tests.privacy.samples import KEY, ratings_of, tasteful, truth
+
+
+def masked(frame, scheme, key=KEY, **options):
+    return mask(frame, scheme=scheme, key=key, attack=False, **options).ratings
+
+
+def share_kept(before, after):
+    return len(before.join(after, on=before.columns)) / len(before)
+
+
+@pytest.mark.parametrize("name", SCHEMES)
+class TestEveryScheme:
+    def test_a_key_gives_one_sorted_release_whatever_the_row_order(self, name):
+        frame = to_frame(tasteful())
+        release = masked(frame, name)
+        assert release.equals(masked(frame.sample(fraction=1, shuffle=True, seed=1), name))
+        assert release.columns == ["user", "item", "rating"]
+        assert set(release["rating"]) == {0, 1}
+        pairs = release.select(pl.col("user").cast(int) * 1000 + pl.col("item").cast(int))
+        assert (pairs.to_series().diff().drop_nulls() > 0).all()
+
+    def test_with_no_key_no_two_releases_agree(self, name):
+        first, second = (masked(tasteful(), name, key=None) for _ in range(2))
+        assert share_kept(first, second) < 0.9
+
+    def test_fakes_and_flips_survive_new_users_and_ratings(self, name):
+        frame = to_frame(tasteful())
+        is_old = (pl.col("user").cast(int) % 30 > 0) & (pl.int_range(pl.len()) % 50 > 0)
+        earlier = frame.filter(is_old | pl.col("item").is_first_distinct())
+        before, after = masked(earlier, name), masked(frame, name)
+        fakes = before.join(frame, on=["user", "item"], how="anti").select("user", "item")
+        assert share_kept(fakes, after) > (0.6 if name == "decoys" else 0.98)
+        assert share_kept(before.join(frame, on=["user", "item"], how="semi"), after) > 0.995
+
+    def test_the_channel_tells_the_truth(self, name):
+        scheme, cells = make_scheme(name), truth()
+        release, channel = scheme.mask(cells, KEY), scheme.channel
+        assert len(release) == pytest.approx(scheme.expected_cells(cells).sum(), rel=0.02)
+        place = release.places(cells)
+        assert (place >= 0).mean() == pytest.approx(channel.show_rate, abs=0.01)
+        kept = (release.liked[place] == cells.liked)[place >= 0]
+        assert kept.mean() == pytest.approx(channel.keep_probability, abs=0.06)
+
+    def test_ids_come_back_unchanged(self, name):
+        ids = ["007", "7", "NA", "=1+1", "9007199254740993", "é"]
+        frame = pl.DataFrame({"user": ids * 6, "item": sorted(ids * 6), "rating": [1, 5] * 18})
+        release = masked(frame, name)
+        assert set(release["user"]) == set(release["item"]) == set(ids)
+
+    def test_too_many_cells_are_refused_before_any_is_made(self, name):
+        ids = np.arange(120_000)
+        wide = Cells.of(Ratings.from_columns(user=ids, item=ids, rating=ids % 2))
+        with pytest.raises(InputError, match="limit is 200,000,000"):
+            make_scheme(name).mask(wide, KEY)
+
+    @pytest.mark.parametrize("grid", [[[1, -1]], [[1], [-1]], [[1, -1, 0], [0, 1, 1]]])
+    def test_tiny_grids_work(self, name, grid):
+        options = {"epsilon": 0.5} if name == "ldp" else {"beta": 0.9}
+        release = masked(ratings_of(np.array(grid)), name, **options)
+        assert len(release) <= np.size(grid)
+
+    def test_a_sweep_has_settings_to_try(self, name):
+        rates = {s.channel.fill_rate for s in SCHEMES[name].candidates([0.01, 0.1])}
+        assert min(rates) == pytest.approx(0.01, rel=0.02)
+
+
+@pytest.mark.parametrize("kind", [Grouped, Decoys])
+def test_groups_flip_whole_and_each_user_fills_her_share(kind):
+    cells = truth()
+    grid, shown = oracle.dense(cells), oracle.dense(kind(groups=4, beta=0.1).mask(cells, KEY))
+    for group in range(4):
+        agreement = (grid * shown)[:, np.arange(150) * 4 // 150 == group]
+        assert not ((agreement > 0).any(axis=1) & (agreement < 0).any(axis=1)).any()
+    plain = oracle.mask(grid, beta=0.1, rng=np.random.default_rng(0))
+    assert np.array_equal((shown != 0).sum(axis=1), (plain != 0).sum(axis=1))
+
+
+def test_even_fakes_are_half_likes_and_spread_over_the_empty_cells():
+    grid = oracle.dense(truth())
+    fakes = oracle.dense(Grouped(beta=0.2).mask(truth(), KEY)) * (grid == 0)
+    assert np.abs(fakes.sum(axis=1)).max() == 1
+    empty = (grid == 0).sum(axis=0)
+    misses = ((fakes != 0).sum(axis=0) - 0.2 * empty) / np.sqrt(0.16 * empty)
+    assert 0.8 < misses.std() < 1.2
+
+
+def test_ratio_fakes_keep_each_users_like_rate():
+    cells = truth()
+    release = Grouped(theta=1, beta=0.3, fake_values="ratio").mask(cells, KEY)
+    wanted = cells.sum_by_user(cells.liked) / cells.per_user * release.per_user
+    assert np.abs(release.sum_by_user(release.liked) - wanted).max() <= 1
+
+
+def test_own_betas_and_thetas_are_uniform():
+    cells = truth()
+    release = Grouped(beta_max=0.4, theta_per_user=True, groups=150).mask(cells, KEY)
+    betas = (release.per_user - cells.per_user) / (150 - cells.per_user)
+    assert np.quantile(betas, [0, 0.25, 0.75, 1]) == pytest.approx([0, 0.1, 0.3, 0.4], abs=0.03)
+    kept = cells.sum_by_user(release.liked[release.places(cells)] == cells.liked) / cells.per_user
+    assert kept.mean() == pytest.approx(0.755, abs=0.03)
+    assert kept[cells.per_user > 20].std() > 0.13
+
+
+def test_ldp_shows_each_state_as_often_as_its_proof_says():
+    cells = truth()
+    grid, shown = oracle.dense(cells), oracle.dense(Ldp(epsilon=1).mask(cells, KEY))
+    table = [[np.mean(shown[grid == true] == seen) for seen in (-1, 0, 1)] for true in (-1, 0, 1)]
+    assert np.array(table) == pytest.approx((1 + (math.e - 1) * np.eye(3)) / (math.e + 2), abs=0.03)
+
+
+@pytest.mark.parametrize("epsilon", [0.3, 1, 4])
+def test_the_measured_epsilon_is_just_below_the_proven_one(epsilon):
+    bound, ceiling = measure_epsilon(Ldp(epsilon=epsilon), seed=0, alpha=0.001)
+    assert epsilon - 0.12 < bound <= epsilon < ceiling
+
+
+def test_the_measure_exposes_a_scheme_with_no_epsilon():
+    assert measure_epsilon(Grouped(), seed=0)[0] > 4
+    assert lower_bound(1300, 2000) == pytest.approx(0.541, abs=0.001)
+    assert lower_bound(0, 10) == lower_bound(5, 10) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("nope", {}, "no scheme named"),
+        ("grouped", {"beta": 3}, "beta should be less than 1"),
+        ("grouped", {"theta": float("nan")}, "theta"),
+        ("grouped", {"groups": 0}, "groups"),
+        ("decoys", {"beta": 0.1, "beta_max": 0.2}, "not both"),
+        ("grouped", {"theta": 0.7, "theta_per_user": True}, "not both"),
+        ("ldp", {"beta": 0.1}, "no setting beta"),
+        ("ldp", {"epsilon": 0}, "epsilon"),
+    ],
+)
+def test_bad_settings_are_named(name, options, message):
+    with pytest.raises(InputError, match=message):
+        make_scheme(name, **options)
+
+
+def test_a_key_and_a_seed_exclude_each_other():
+    with pytest.raises(InputError, match="not both"):
+        mask(tasteful(), scheme="grouped", key=Key.fresh(), seed=1)
