@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from recleak.core.arrays import Floats
 from recleak.core.parallel import parallel_map
 from recleak.models.honest.model import HonestModel
 from recleak.order.attack import Attack, plan_attack
@@ -20,7 +21,7 @@ _PAST = "past"
 class Trial:
     attacker: Entry
     reckless: Entry
-    """An attacker who also trusts lessons that the test rows cannot confirm: an upper bound."""
+    """An attacker who also makes moves that the test rows cannot confirm: an upper bound."""
     deployed: Entry | None
     """A model that follows drift from the past alone, where the channel would show that drift."""
 
@@ -35,17 +36,23 @@ def run_trials(
     for name in with_past:
         attacks[name] += attacks[_PAST]
     honest = model.on_test(model.score)
-    climb, credulous = partial(board.climb, honest), replace(board, standard_errors=0.0)
+    climb = partial(board.climb, honest)
     rounds = [attacks[name].rounds for name in names]
     entries = dict(zip(names, parallel_map(climb, rounds, label="Scoring attacks"), strict=True))
     return {
         name: Trial(
             attacker=entries[name],
-            reckless=credulous.climb(honest, [attacks[name].learnt]),
+            reckless=_climb_recklessly(board, honest, attacks[name]),
             deployed=entries[_PAST] if name in with_past else None,
         )
         for name in channels
     }
+
+
+def _climb_recklessly(board: Leaderboard, honest: Floats, attack: Attack) -> Entry:
+    """Lessons are few and need no evidence. Guesses are many, and still need some."""
+    taught = replace(board, standard_errors=0.0).climb(honest, [attack.learnt])
+    return replace(board, standard_errors=2.0).climb(taught.score, [attack.guesses])
 
 
 def _shows_drift(release: Release, channel: str) -> bool:
