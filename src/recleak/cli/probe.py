@@ -61,14 +61,13 @@ def probe(
     queries
         The whole budget over all accounts, in place of --per-day and --days.
     public_share
-        The share of test rows behind the public score. Default: 0.3; 1 with --sample or a paper's
-        attack.
+        The share of test rows that is scored. Default: 0.3; 1 with --sample or a paper's attack.
     attack
-        auto (the strongest), coins, subset-sums, digits, bayes or climb; or from the papers:
-        majority, boosting, wboost or postboost. Default: auto.
+        Ours: coins, subset-sums, digits, bayes, climb.
+        The papers': majority, boosting, wboost, postboost.
+        Default: auto, the strongest.
     training_data
-        Whether the attacker has the training data. Default: yes; no with --sample or a paper's
-        attack.
+        Whether the attacker has it. Default: yes; no with --sample or a paper's attack.
     window
         The window of wboost. Default: 21.
     alpha
