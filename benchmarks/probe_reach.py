@@ -42,7 +42,7 @@ def papers_attacks(split: Split) -> None:
         results = [
             attack(split, trials, attack=name, sample=1000, queries=100, **b) for b in BOARDS
         ]
-        print(name, *(f"{result.attacked.value:.3f}" for result in results), sep=" | ")
+        print(name, *(f"{result.attacked:.3f}" for result in results), sep=" | ")
 
 
 def reach(splits: dict[str, Split]) -> None:
@@ -56,7 +56,7 @@ def reach(splits: dict[str, Split]) -> None:
                 cells.append("too few dislikes")
                 continue
             results = [attack(split, 2, seed, **options) for seed in range(SAMPLES)]
-            error = fmean(result.attacked.value for result in results)
+            error = fmean(result.attacked for result in results)
             complete = all(result.certain == 1 for result in results)
             winners = ", ".join(sorted({result.attack.name for result in results}))
             cells.append(f"{'every label' if complete else f'{error:.3f}'} ({winners})")

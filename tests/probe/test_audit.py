@@ -31,7 +31,7 @@ def test_a_precise_leaderboard_leaks_and_the_private_score_does_not_gain(metric)
     assert found.figures["private_gain"]["value"] < 0
     assert 1 <= found.figures["queries_to_pass_tolerance"] <= 40
     curve, mechanisms = (each for each in found.exhibits if isinstance(each, Chart))
-    assert (curve.series[0].x[-1], curve.series[0].y[-1]) == (40, found.attacked)
+    assert (curve.series[0].x[-1], curve.series[0].y[-1]) == pytest.approx((40, found.attacked))
     assert len(mechanisms.series[0].x) == 5
 
 

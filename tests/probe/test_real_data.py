@@ -32,11 +32,11 @@ def measured(split, trials, **options):
 )
 def test_the_authors_errors_are_reproduced(split, attack, board, error):
     result = measured(split, 500, attack=attack, sample=1000, queries=100, **board)
-    assert result.attacked.value == pytest.approx(error, abs=0.006)
+    assert result.attacked == pytest.approx(error, abs=0.006)
 
 
 def test_100_queries_on_1000_labels(split):
-    assert measured(split, 4, sample=1000, queries=100).attacked.value <= 0.33
+    assert measured(split, 4, sample=1000, queries=100).attacked <= 0.33
 
 
 @pytest.mark.parametrize(
@@ -48,4 +48,4 @@ def test_every_label(split, metric, rows, queries):
 
 def test_the_free_ladder(split):
     result = measured(split, 2, attack="climb", mechanism="ladder-free", sample=4000, queries=400)
-    assert result.attacked.value <= 0.42
+    assert result.attacked <= 0.42

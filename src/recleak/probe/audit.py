@@ -68,7 +68,7 @@ def _attack(split: Split, settings: ProbeSettings, seed: int) -> Finding:
         attacker_knows=wording.attacker_knows(contest, main),
         metric=settings.metric,
         baseline=main.baseline,
-        attacked=main.attacked.value,
+        attacked=main.attacked,
         gain=main.gain.value,
         low=main.gain.low,
         high=main.gain.high,

@@ -30,7 +30,7 @@ class Measurement:
     attack: Attack
     trials: int
     baseline: float
-    attacked: Estimate
+    attacked: float
     gain: Estimate
     private_gain: Estimate | None
     certain: float
@@ -47,7 +47,7 @@ def measure(
         attack=attack,
         trials=trials,
         baseline=float(outcomes.baseline.mean()),
-        attacked=mean_estimate(outcomes.attacked),
+        attacked=float(outcomes.attacked.mean()),
         gain=mean_estimate(outcomes.gain),
         private_gain=mean_estimate(outcomes.private_gain) if has_private else None,
         certain=float(outcomes.certain.mean()),

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from statistics import NormalDist
 
+import numpy as np
+
 from recleak.core.exhibits import Cell, Chart, Reference, Series, Table
 from recleak.core.findings import Verdict
 from recleak.core.intervals import Estimate
 from recleak.core.metrics import METRIC_LABELS
 from recleak.probe.contest import Contest
 from recleak.probe.measure import Measurement
+from recleak.probe.scoring import oriented
 from recleak.probe.view import Budget
 
 QUESTION = "What can a participant gain from leaderboard scores alone?"
@@ -60,7 +63,7 @@ def _outcome(contest: Contest, main: Measurement) -> str:
     return (
         f"With {submissions(main.budget)} under {main.mechanism.describe()}, the "
         f"{main.attack.name} attack takes the public {METRIC_LABELS[contest.metric]} from "
-        f"{start} {main.baseline:.4f} to {main.attacked.value:.4f}{_side_effects(main)}."
+        f"{start} {main.baseline:.4f} to {main.attacked:.4f}{_side_effects(main)}."
     )
 
 
@@ -88,17 +91,27 @@ def fix(contest: Contest, verdict: Verdict) -> str:
 
 def curve_chart(contest: Contest, curve: Sequence[Measurement], tolerance: float) -> Chart:
     main, label = curve[-1], METRIC_LABELS[contest.metric]
-    limit = main.baseline + (tolerance if contest.metric == "auc" else -tolerance)
+
+    def reached(gain: float) -> float:
+        # From one baseline, since the points differ in their draws of public rows.
+        return main.baseline - oriented(contest.metric, gain)
+
+    def band(gain: Estimate) -> Estimate:
+        low, high = sorted((reached(gain.low), reached(gain.high)))
+        return Estimate(value=reached(gain.value), low=low, high=high)
+
     queries = tuple(float(point.budget.queries) for point in curve)
     return Chart(
         title=f"The attacker's public {label} by number of submissions",
         kind="lines",
         x_label="submissions",
         y_label=f"public {label}",
-        series=(_series(main.mechanism.describe(), queries, [point.attacked for point in curve]),),
+        series=(
+            _series(main.mechanism.describe(), queries, [band(point.gain) for point in curve]),
+        ),
         references=(
             Reference(label="without probing", value=main.baseline),
-            Reference(label="tolerance", value=limit),
+            Reference(label="tolerance", value=reached(tolerance)),
         ),
         log_x=True,
         note="Each point is an attack planned for that budget. The band is a 95% interval.",
@@ -113,6 +126,8 @@ def mechanism_chart(contest: Contest, compared: Sequence[Measurement], tolerance
         y_label=f"gain in public {METRIC_LABELS[contest.metric]}",
         series=(_series("gain", names, [point.gain for point in compared]),),
         references=(Reference(label="tolerance", value=tolerance),),
+        note="A Ladder shows a new score only if it beats the team's best by a margin: eta, or for "
+        "the parameter-free Ladder, more than chance would explain.",
     )
 
 
@@ -120,7 +135,9 @@ def mechanism_table(contest: Contest, compared: Sequence[Measurement]) -> Table:
     def row(point: Measurement) -> tuple[Cell, ...]:
         return (
             point.mechanism.describe(),
-            f"{point.mechanism.step(contest.public_rows):.2g}",
+            np.format_float_positional(
+                point.mechanism.step(contest.public_rows), 2, fractional=False, trim="-"
+            ),
             point.attack.name,
             point.gain,
             point.private_gain and point.private_gain.value,
