@@ -42,9 +42,9 @@ def truth(ratings=None):
     return Cells.of(tasteful() if ratings is None else ratings)
 
 
-def foreign_release(seed=0, order="shuffled", **settings):
+def foreign_release(seed=0, order="shuffled", size=(300, 150), **settings):
     """The tasteful data as the oracle masks it, with the truth of each row beside it."""
-    grid, rng = oracle.dense(truth()), np.random.default_rng(seed)
+    grid, rng = oracle.dense(truth(tasteful(*size))), np.random.default_rng(seed)
     masked = oracle.mask(grid, rng=rng, **{"beta": 0.1, **settings})
     user, item = np.nonzero(masked)
     rows = pl.DataFrame(

@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -51,8 +52,14 @@ def test_the_scan_finds_just_the_cells_with_low_draws():
 
 def test_a_key_reads_back_and_never_prints(tmp_path):
     key = Key.fresh()
-    (tmp_path / "key").write_text(key.text)
+    (tmp_path / "key").write_bytes(key.to_bytes())
     assert Key.read(tmp_path / "key") == key != Key.fresh()
+    odd = Ratings.from_columns(
+        user=pl.Series(['a,"b"', "007"]), item=pl.Series(["NA", "é"]), rating=[0, 1]
+    )
+    key = key.remembering(Cells.of(odd)).remembering(Cells.of(odd))
+    (tmp_path / "key").write_bytes(key.to_bytes())
+    assert Key.read(tmp_path / "key").decoys.rows() == [("007", "é", True), ('a,"b"', "NA", False)]
     assert repr(key) == "Key()"
 
 

@@ -44,7 +44,7 @@ def test_a_kept_key_repeats_the_release_and_stays_private(folder, capsys):
     assert (folder / "private/key").stat().st_mode & 0o077 == 0
     printed = capsys.readouterr().out
     assert "strongest attack" in printed
-    assert (folder / "private/key").read_text().strip()[-32:] not in printed
+    assert (folder / "private/key").read_text().splitlines()[0][-32:] not in printed
 
 
 def test_a_seed_is_in_no_report(capsys):

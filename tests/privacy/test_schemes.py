@@ -43,9 +43,10 @@ class TestEveryScheme:
         frame = to_frame(tasteful())
         is_old = (pl.col("user").cast(int) % 30 > 0) & (pl.int_range(pl.len()) % 50 > 0)
         earlier = frame.filter(is_old | pl.col("item").is_first_distinct())
-        before, after = masked(earlier, name), masked(frame, name)
-        fakes = before.join(frame, on=["user", "item"], how="anti").select("user", "item")
-        assert share_kept(fakes, after) > (0.6 if name == "decoys" else 0.98)
+        first = mask(earlier, scheme=name, attack=False, key=KEY)
+        before, after = first.ratings, masked(frame, name, first.key)
+        fakes = before.join(frame, on=["user", "item"], how="anti")
+        assert share_kept(fakes, after) > 0.98
         assert share_kept(before.join(frame, on=["user", "item"], how="semi"), after) > 0.995
 
     def test_the_channel_tells_the_truth(self, name):

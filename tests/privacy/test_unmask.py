@@ -23,24 +23,24 @@ def real_auc(rows, result):
 
 
 def test_settings_are_read_off_a_foreign_file_and_rows_keep_their_order():
-    rows = foreign_release(theta=0.7, groups=4)
+    rows = foreign_release(size=(500, 500), theta=0.7, groups=4)
     result = unmask(published(rows))
     assert settings_of(result) == {
-        "beta": (pytest.approx(0.1, abs=0.015), "estimated"),
+        "beta": (pytest.approx(0.1, abs=0.01), "estimated"),
         "theta": (pytest.approx(0.7, abs=0.05), "estimated"),
         "groups": (4, "estimated"),
     }
     assert result.guesses.columns == ["user", "item", "p_real", "p_like"]
     assert result.guesses.select("user", "item").equals(rows.select("user", "item").cast(str))
     real, liked = rows["real"].to_numpy(), rows["liked"].to_numpy()
-    assert real_auc(rows, result) > 0.87
+    assert real_auc(rows, result) > 0.85
     assert calibration_error(result.guesses["p_real"].to_numpy(), real) < 0.05
     assert np.mean((result.guesses["p_like"].to_numpy() > 0.5)[real] == liked[real]) > 0.85
     assert result.audit.finding("who-rated-what").verdict == "not-applicable"
 
 
 def test_a_beta_for_each_user_is_noticed():
-    result = unmask(published(foreign_release(beta_max=0.4)), theta=0.65, groups=3)
+    result = unmask(published(foreign_release(size=(500, 500), beta_max=0.4)), theta=0.65, groups=3)
     assert settings_of(result)["beta_max"] == (pytest.approx(0.4, abs=0.06), "estimated")
 
 

@@ -51,10 +51,9 @@ def mask(
         masked = library.mask(ratings, scheme=chosen, key=secret, seed=run.seed)
         with staged(out, overwrite=overwrite, inputs=inputs) as draft:
             write_csv(masked.ratings, draft)
-            if key is not None and not key.exists():
+            if key is not None:
                 _keep(masked.key, key)
-    assert masked.audit is not None
-    show_findings(Report.of(ratings, masked.audit, seed=DEFAULT_SEED), json=json)
+    show_findings(Report.of(ratings, *filter(None, [masked.audit]), seed=DEFAULT_SEED), json=json)
     if not json:
         show(f"Wrote {len(masked.ratings):,} rows to {out}.", _key_note(key, run.seed))
     return 0
@@ -79,9 +78,13 @@ def _key_for(path: Path, out: Path) -> Key:
 
 
 def _keep(key: Key, path: Path) -> None:
-    with staged(path, overwrite=False) as draft:
+    content = key.to_bytes()
+    if path.exists() and path.read_bytes() == content:
+        return
+    # A key only ever gains decoys, so replacing its file loses nothing.
+    with staged(path.resolve(), overwrite=path.exists() and Key.read(path) == key) as draft:
         draft.touch(mode=0o600)
-        draft.write_text(key.text)
+        draft.write_bytes(content)
 
 
 def _key_note(key: Path | None, seed: int | None) -> str:

@@ -68,7 +68,7 @@ def unmask(
         inputs = [file for table in (*tables, real) if table for file in table.reading.files]
         check_target(out, overwrite=overwrite, inputs=inputs)
         result = unmasking.unmask(
-            tables,
+            [*tables],
             scheme=scheme,
             theta=theta,
             groups=groups,

@@ -122,22 +122,22 @@ class Cells:
         user = np.cumsum(np.bincount(ratings.user) > 0)[ratings.user] - 1
         return np.searchsorted(self.pairs, user * self.n_items + ratings.item)
 
-    def on_grid_of(self, other: Self) -> Self:
-        """These cells in another grid's codes, without those whose user or item it lacks."""
-        pairs = self._pairs_in(other)
-        return other._decoded((2 * pairs + self.liked)[pairs >= 0])
+    def at_ids(self, user: pl.Series, item: pl.Series, liked: pl.Series) -> Self:
+        """Cells named by their ids, without those whose user or item is not on this grid."""
+        pairs = self._pairs_of(user, item)
+        return self._decoded((2 * pairs + liked.to_numpy())[pairs >= 0])
 
     def match(self, other: Self) -> tuple[Ints, Bools]:
         """Like `places`, across grids. Also says which of the other's users are here."""
-        pairs = other._pairs_in(self)
+        pairs = self._pairs_of(*other.frame().get_columns())
         place = np.minimum(np.searchsorted(self.pairs, pairs), len(self) - 1)
         has_user = places_in(self.user_ids, other.user_ids).is_not_null().to_numpy()
         return np.where(self.pairs[place] == pairs, place, -1), has_user
 
-    def _pairs_in(self, other: Self) -> Ints:
-        user = places_in(other.user_ids, self.user_ids).fill_null(-1).to_numpy()[self.user]
-        item = places_in(other.item_ids, self.item_ids).fill_null(-1).to_numpy()[self.item]
-        return np.where((user >= 0) & (item >= 0), user.astype(np.int64) * other.n_items + item, -1)
+    def _pairs_of(self, users: pl.Series, items: pl.Series) -> Ints:
+        user = places_in(self.user_ids, users).fill_null(-1).to_numpy().astype(np.int64)
+        item = places_in(self.item_ids, items).fill_null(-1).to_numpy()
+        return np.where((user >= 0) & (item >= 0), user * self.n_items + item, -1)
 
     def joined(self, other: Self) -> Self:
         """These cells and those of `other`, which must share none with them."""

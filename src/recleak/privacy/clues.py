@@ -136,13 +136,11 @@ class Contrast:
 
     @classmethod
     def draw(cls, grid: Cells, draws: Draws) -> Self:
-        n_empty = grid.n_users * grid.n_items - len(grid)
-        filled_rate, empty_rate = (
-            TRAINING_CELLS / max(n, TRAINING_CELLS) for n in (len(grid), n_empty)
-        )
-        low = draws.cells_below(Purpose.SAMPLE, np.full(grid.n_users, empty_rate))
+        anywhere = draws.any_cells(TRAINING_CELLS)
+        empty_rate = len(anywhere) / (grid.n_users * grid.n_items)
+        filled_rate = TRAINING_CELLS / max(len(grid), TRAINING_CELLS)
         filled = grid.where(training_sample(grid, draws))
-        return cls(filled, low.where(~grid.holds(low)), filled_rate / empty_rate)
+        return cls(filled, anywhere.where(~grid.holds(anywhere)), filled_rate / empty_rate)
 
     def learn(self, clues: Margins, fill_rates: Floats | None = None) -> OddsModel:
         """The odds that a cell is filled, beyond what each user's even filling would give."""

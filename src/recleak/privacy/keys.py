@@ -6,7 +6,7 @@ So a kept key repeats a user's draws however the rows are ordered and whoever el
 
 import hashlib
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
 from typing import Self
@@ -20,7 +20,8 @@ from recleak.core.seeds import spawn
 from recleak.privacy.cells import Cells
 
 _KEY_BYTES = 32
-_KEY_PREFIX = "recleak-key-1:"
+_KEY_PREFIX = b"recleak-key-1:"
+_DECOY_COLUMNS = pl.Schema({"user": pl.String(), "item": pl.String(), "liked": pl.Boolean()})
 
 
 class Purpose(IntEnum):
@@ -41,6 +42,9 @@ class Key:
     """Whoever holds this can undo a release. It never prints."""
 
     secret: bytes = field(repr=False)
+    decoys: pl.DataFrame = field(default_factory=_DECOY_COLUMNS.to_frame, repr=False, compare=False)
+    """The decoys drawn so far. They depend on other users' ratings too, so the secret alone would
+    not repeat them once the data has changed."""
 
     @classmethod
     def fresh(cls) -> Self:
@@ -53,22 +57,29 @@ class Key:
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
-        """The key in a file that holds `Key.text`."""
+        """The key in a file that holds `to_bytes()`."""
         try:
-            with Path(path).open() as file:
-                prefix, digits = file.read(len(_KEY_PREFIX)), file.read(4 * _KEY_BYTES)
-            secret = bytes.fromhex(digits)
+            with Path(path).open("rb") as file:
+                prefix, digits = file.read(len(_KEY_PREFIX)), file.readline(4 * _KEY_BYTES)
+                secret = bytes.fromhex(digits.decode())
+                if prefix == _KEY_PREFIX and len(secret) == _KEY_BYTES:
+                    return cls(secret, pl.read_csv(file.read(), schema=_DECOY_COLUMNS))
         except OSError as error:
             raise InputError(f"Cannot read the key {path}: {error.strerror}.") from None
-        except ValueError:
-            prefix, secret = "", b""
-        if prefix != _KEY_PREFIX or len(secret) != _KEY_BYTES:
-            raise InputError(f"{path} is not a key that recleak wrote.")
-        return cls(secret)
+        except (ValueError, pl.exceptions.PolarsError):
+            pass
+        raise InputError(f"{path} is not a key that recleak wrote.")
 
-    @property
-    def text(self) -> str:
-        return f"{_KEY_PREFIX}{self.secret.hex()}\n"
+    def to_bytes(self) -> bytes:
+        """A line with the secret, then the decoys as CSV."""
+        return _KEY_PREFIX + f"{self.secret.hex()}\n{self.decoys.write_csv()}".encode()
+
+    def remembering(self, decoys: Cells) -> Self:
+        """This key, with these decoys added to those that it holds."""
+        drawn = decoys.frame(liked=decoys.liked).join(
+            self.decoys, ["user", "item"], "anti", maintain_order="left"
+        )
+        return replace(self, decoys=pl.concat([self.decoys, drawn]))
 
     def words(self, role: str, ids: pl.Series) -> Ints:
         """Keyed BLAKE2b of each id, as a row of words for each purpose."""
@@ -103,6 +114,10 @@ class Draws:
         """An attacker's own randomness, which has nothing to do with the release's key."""
         return cls(Key.from_seed(spawn(seed, *path)), grid)
 
+    def earlier_decoys(self) -> Cells:
+        """The decoys that the key holds for this grid's users and items."""
+        return self._grid.at_ids(*self._key.decoys.get_columns())
+
     def for_users(self, purpose: Purpose) -> Floats:
         return _uniform(self._users[purpose])
 
@@ -117,6 +132,19 @@ class Draws:
     def for_groups(self, user: Ints, group: Ints, groups: int) -> Floats:
         group_words = self._key.words("group", pl.Series(map(str, range(groups))))[Purpose.FLIP]
         return _uniform(scramble(self._users[Purpose.FLIP][user] + group_words[group]))
+
+    def over_weights(self, purpose: Purpose, users: Ints, weights: Floats) -> Floats:
+        """Each draw of these rows over its weight, up to a constant. Overwrites `weights`."""
+        from recleak.privacy.kernels import divide_draws
+
+        divide_draws(self._users[purpose][users], self._items[purpose], weights)
+        return weights
+
+    def any_cells(self, count: int) -> Cells:
+        """An even sample of the grid. Unlike the other draws, it changes when the grid grows."""
+        rng = np.random.default_rng(self._key.words("grid", pl.Series([""])).ravel())
+        size = self._grid.n_users * self._grid.n_items
+        return self._grid.at_pairs(np.sort(rng.choice(size, min(count, size), replace=False)))
 
     def cells_below(self, purpose: Purpose, rates: Floats) -> Cells:
         """Every cell whose draw is below its user's rate, without building the grid."""

@@ -25,7 +25,7 @@ class Masked:
     """The release: user, item and a rating of 0 or 1, sorted by user and item."""
     scheme: Scheme
     key: Key = field(repr=False)
-    """Keep it private. Masking with it again repeats each user's fakes and flips."""
+    """Keep this one, in private. Masking with it again repeats each user's fakes and flips."""
     audit: AuditResult | None = field(repr=False)
     """What the strongest attack recovers from this very release."""
 
@@ -58,7 +58,8 @@ def mask(
     with progress.task("Masking"):
         release = scheme.mask(truth, key)
     audit = _attack(scheme, truth, release, rows=len(ratings)) if attack else None
-    return Masked(release.frame(rating=release.liked.astype(np.int8)), scheme, key, audit)
+    frame = release.frame(rating=release.liked.astype(np.int8))
+    return Masked(frame, scheme, scheme.key_after(key, truth, release), audit)
 
 
 def _attack(scheme: Scheme, truth: Cells, release: Cells, *, rows: int) -> AuditResult:

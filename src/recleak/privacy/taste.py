@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _FOLDS = 5
-_POWER_STEPS = 5
+_MUCH_DATA = 500_000
 _DEPTHS = (1 / 16, 1 / 5, 1 / 2, 1)
 
 
@@ -88,7 +88,8 @@ class Taste:
 def _components(matrix: "csr_array[np.float32]", start: Floats) -> tuple[Floats, Floats]:
     """The leading right singular vectors and their squared values, by subspace iteration."""
     vectors = start
-    for _ in range(_POWER_STEPS):
+    # More data sets the components further apart, and fewer steps find them.
+    for _ in range(5 if matrix.nnz < _MUCH_DATA else 3):
         vectors, energy = _orthonormal(matrix.T @ _orthonormal(matrix @ vectors)[0])
     return vectors, energy
 

@@ -15,6 +15,7 @@ from recleak.data.ratings import Ratings
 from recleak.privacy import faults
 from recleak.privacy.assumptions import Assumed, Assumption, Given, assume
 from recleak.privacy.attacks.blind import SURE, Guess, attack_blind
+from recleak.privacy.attacks.counts import rated_counts
 from recleak.privacy.attacks.overlap import use_overlap
 from recleak.privacy.attacks.rehearsal import attack_by_rehearsal
 from recleak.privacy.attacks.sequence import read_sequence
@@ -116,12 +117,12 @@ def _attack_alone(table: Ratings, scheme: str, given: Given, seed: int) -> _Case
     guess = attack_blind(cells, assumed.channel, seed=seed)
     if assumed.channel.fakes_mimic:
         guess = attack_by_rehearsal(cells, assumed.scheme, guess, seed=seed)
-    case = _Case(cells, cell_of_row, assumed, guess)
+    case, rated = _Case(cells, cell_of_row, assumed, guess), rated_counts(cells, assumed.channel)
     for fault, of_row in ((faults.ROW_ORDER, np.arange(len(table))), (faults.TIME, table.time)):
         if of_row is not None:
             position = np.empty(len(cells), dtype=np.int64)
             position[cell_of_row] = of_row
-            case = case.updated(fault, read_sequence(cells, case.guess.log_odds, position))
+            case = case.updated(fault, read_sequence(cells, case.guess.log_odds, position, rated))
     return case
 
 
@@ -206,8 +207,8 @@ def _notes(case: _Case, table: Ratings) -> list[str]:
     notes = list(case.assumed.notes)
     if len(table) > len(case.cells):
         notes.append(
-            f"{len(table) - len(case.cells):,} masked rows repeat a user and item, and share one "
-            "guess. Fakes fill empty cells once, so a repeat marks a rating as real."
+            f"{len(table) - len(case.cells):,} masked rows repeat a user and item. Each pair counts "
+            "once, and its rows share one guess."
         )
     if table.reading.unused:
         notes.append(f"Not tested, and might mark the fakes: {', '.join(table.reading.unused)}.")
@@ -215,7 +216,8 @@ def _notes(case: _Case, table: Ratings) -> list[str]:
 
 
 def _score(case: _Case, truth: _Truth, framing: Framing, notes: list[str]) -> tuple[Finding, ...]:
-    cells, rated = case.cells, truth.everyone.on_grid_of(case.cells)
+    cells = case.cells
+    rated = cells.at_ids(*truth.everyone.frame(liked=truth.everyone.liked).get_columns())
     if len(rated) < len(truth.everyone):
         notes.append(
             f"{len(truth.everyone) - len(rated):,} true ratings are not scored, since the masked "

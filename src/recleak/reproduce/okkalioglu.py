@@ -44,7 +44,7 @@ def reproduce_okkalioglu(
     DOUBLED[-1].check_size(truth)
     affinity = Affinity.of(ratings, truth, rules)
     experiment = Experiment(truth, item_popularity, affinity or Affinity.none(truth), seed)
-    disguises = (*figures.disguises(beta=BETA), *figures.disguises(beta_max=BETA))
+    disguises = (*figures.DISGUISES["constant beta"], *figures.DISGUISES["beta-max"])
     schemes = [*CONSTANT, *VARYING, *DOUBLED, *(scheme for side in disguises for scheme in side)]
     results = repeat(experiment, schemes, repeats)
     by_us = ours(experiment, CONSTANT)
@@ -74,7 +74,7 @@ def _analysis_claims(truth: Cells, our_accuracy: Estimate) -> Iterator[Claim]:
         [[figures.privacy_level(t, m, rate) for m in figures.GROUPS] for t in figures.THETAS]
     )
     yield Claim(
-        statement="The privacy level rises with the number of groups and falls with theta (Figure 1).",
+        statement="The privacy level rises with the groups and falls with theta (Figure 1).",
         measure="privacy level at theta 0.65 and 3 groups",
         measured=_exactly(figures.privacy_level(0.65, 3, rate)),
         outcome=_outcome(np.all(np.diff(levels, axis=1) > 0), np.all(np.diff(levels, axis=0) < 0)),
@@ -115,9 +115,8 @@ def _disguise_claims(results: Results, *, has_votes: bool) -> Iterator[Claim]:
         comment="The paper gives no figure for chance."
         + ("" if has_votes else " This run ranks by counts in the release, not by public votes."),
     )
-    for name, fill in (("constant beta", {"beta": BETA}), ("beta-max", {"beta_max": BETA})):
-        by_theta, by_groups = figures.disguises(**fill)
-        gaps = [_gap(results, "car", side[-1], side[0]) for side in (by_theta, by_groups)]
+    for name, sides in figures.DISGUISES.items():
+        gaps = [_gap(results, "car", side[-1], side[0]) for side in sides]
         widest = max(gaps, key=lambda gap: abs(gap.value))
         yield Claim(
             statement=f"With {name}, theta and the groups don't affect the attack (Figure 4).",
@@ -180,7 +179,7 @@ def _outcome(*parts: bool | np.bool_) -> Literal["holds", "holds in part", "does
 def _notes(experiment: Experiment, rules: tuple[Rule, ...], repeats: int) -> Iterator[str]:
     yield f"Each setting was masked {repeats} times. Theta is 0.65 with 3 groups unless it varies."
     if experiment.votes is None:
-        yield "No public vote counts were given, so items are ranked by their counts in the release."
+        yield "With no public vote counts, items are ranked by their counts in the release."
     elif missing := int(np.isnan(experiment.votes).sum()):
         yield f"{missing:,} items have no public vote count, and get the median."
     if not rules:

@@ -24,12 +24,14 @@ CONSTANT = [Grouped(beta=beta) for beta in BETAS]
 VARYING = [Grouped(beta_max=beta) for beta in BETAS]
 DOUBLED = [Grouped(beta_max=2 * beta) for beta in BETAS]
 _FILLS = {"constant beta": CONSTANT, "beta-max = beta": VARYING, "beta-max = 2 beta": DOUBLED}
-
-
-def disguises(**fill: float) -> tuple[list[Grouped], list[Grouped]]:
-    """The settings of Figure 4: theta varies at 3 groups, and the groups vary at theta 0.65."""
-    by_theta = [Grouped(theta=theta, **fill) for theta in THETAS]
-    return by_theta, [Grouped(groups=groups, **fill) for groups in GROUPS]
+DISGUISES = {
+    name: (
+        [Grouped(theta=theta, beta=beta, beta_max=beta_max) for theta in THETAS],
+        [Grouped(groups=groups, beta=beta, beta_max=beta_max) for groups in GROUPS],
+    )
+    for name, beta, beta_max in (("constant beta", BETA, None), ("beta-max", None, BETA))
+}
+"""The settings of Figure 4: theta varies at 3 groups, and the groups vary at theta 0.65."""
 
 
 def privacy_level(theta: float, groups: int, like_rate: float) -> float:
@@ -97,19 +99,18 @@ def figure_3(truth: Cells, results: Results) -> Figure:
 
 def figure_4(results: Results) -> Figure:
     title = "Figure 4: effects of theta and of the number of groups"
-    fills = {"constant beta": disguises(beta=BETA), "beta-max": disguises(beta_max=BETA)}
     charts = [
         _chart(
             f"CAR against {name}",
             name,
             x,
             "car",
-            {fill: both[side] for fill, both in fills.items()},
+            {fill: both[side] for fill, both in DISGUISES.items()},
             results,
         )
         for side, (name, x) in enumerate((("theta", THETAS), ("groups", GROUPS)))
     ]
-    schemes = [scheme for both in fills.values() for side in both for scheme in side]
+    schemes = [scheme for both in DISGUISES.values() for side in both for scheme in side]
     return Figure(name="figure-4", title=title, exhibits=(*charts, _table(title, schemes, results)))
 
 

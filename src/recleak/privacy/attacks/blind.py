@@ -24,6 +24,7 @@ SURE = 20.0
 _PASSES = 3
 _CONTRARY = 1e-3
 _MANY_USERS = 100
+_FEW_RATINGS = 1500
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,9 @@ def _look_closer(
     rated, coins = counts.rated_counts(release, channel), counts.may_be_coins(release, channel)
     values = _value_evidence(release, channel, plain)
     belief, passes = _use_counts(release, channel, plain + values, rated), []
-    # A user's only rating leaves no others to show her taste.
+    # A user's only rating leaves no others to show her taste, and a small release overfits.
     others = np.maximum(rated - 1, 0)
-    trust = (others / (others + 1))[release.user]
+    trust = (others / (others + 1) * others.sum() / (others.sum() + _FEW_RATINGS))[release.user]
     with progress.task("Telling real from fake", _PASSES) as advance:
         for number in range(_PASSES):
             draws = Draws.seeded(release, seed, "taste", number)

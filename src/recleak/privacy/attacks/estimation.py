@@ -11,12 +11,13 @@ from recleak.privacy.cells import Cells
 from recleak.privacy.keys import Draws
 from recleak.privacy.taste import Taste
 
-_GROUP_COUNTS = (*range(1, 13), 15, 16, 20, 25, 30, 32, 40, 50, 64, 100)
+_MOST_EXACT_GROUPS = 30
+_GROUP_COUNTS = (*range(1, _MOST_EXACT_GROUPS + 1), 40, 50, 64, 100)
 _LEAST_SIDE = 6
 _VARYING = 0.15
 _UNLIKELY = 0.2
 _PATCH_SIDE = 1500
-_SEARCH_CELLS = 150_000
+_SEARCH_CELLS = 80_000
 _CLEAR_LEAD = 10.0
 """In log likelihood."""
 
@@ -29,6 +30,35 @@ class Filling:
     """False where the rate might as well be that of real ratings on obscure items."""
 
 
+@dataclass(frozen=True)
+class _Tally:
+    """For some users: how many of their unlikely cells are shown, out of how many."""
+
+    shown: Floats
+    cells: Floats
+    real_rate: float = 0.0
+    """A rough estimate of the part of the shown rate that is real ratings."""
+
+    @property
+    def shown_rate(self) -> float:
+        return float(self.shown.sum() / max(self.cells.sum(), 1))
+
+    @property
+    def rate(self) -> float:
+        """Beta. The correction is a long extrapolation, so it is only half believed."""
+        return min(self.shown_rate - min(self.real_rate / 2, self.shown_rate / 4), 0.99)
+
+    @property
+    def error(self) -> float:
+        return float((self.shown.sum() + 1) ** 0.5 / max(self.cells.sum(), 1))
+
+    @property
+    def spread(self) -> float:
+        """The squared coefficient of variation beyond Poisson's: a third if beta is uniform."""
+        held = np.minimum(self.shown, np.quantile(self.shown, 0.98) + 1)
+        return float((held.var() - held.mean()) / max((self.rate * self.cells.mean()) ** 2, 1e-9))
+
+
 def estimate_filling(release: Cells, *, seed: int) -> Filling:
     """Beta is the rate at which cells are shown where a real rating is least likely.
 
@@ -37,46 +67,51 @@ def estimate_filling(release: Cells, *, seed: int) -> Filling:
     if min(release.n_users, release.n_items) < _LEAST_SIDE:
         return Filling(0.0, varies=False, clear=False)
     rng = generator(seed, "estimate filling")
-    half = rng.permutation(release.n_items) % 2 == 0
-    obscure = np.concatenate([_on_obscure_items(release, side, rng) for side in (half, ~half)], 1)
+    obscure = _on_obscure_items(release, rng)
     in_each_row, *anywhere = _against_taste(release, rng, seed)
-    spread = _spread(obscure)
     # Unlikely cells picked across users would be those of the users who drew a low beta.
-    tallies = [obscure, in_each_row] if spread > _VARYING else [obscure, in_each_row, *anywhere]
-    shown, cells = min((tally.sum(axis=1) for tally in tallies), key=_rate_at_most)
-    rate = min(float(shown / max(cells, 1)), 0.99)
-    fakes = rate * release.n_items
+    tallies = [obscure, in_each_row, *([] if obscure.spread > _VARYING else anywhere)]
+    best = min(tallies, key=lambda tally: tally.rate + 2 * tally.error)
+    fakes = best.rate * release.n_items
     # No user shows fewer cells than her share of fakes, give or take a coin for each.
-    varies = bool(spread > _VARYING or np.quantile(release.per_user, 0.02) < fakes - 4 * fakes**0.5)
-    if not varies:
-        rate = _snap_to_lightest_user(release, rate, error=rate / max(shown, 1) ** 0.5)
-    clear = bool(shown > 30 and fakes > 0.1 * release.per_user.mean())
-    return Filling(float(f"{rate:.4g}"), varies, clear)
+    varies = (
+        obscure.spread > _VARYING or np.quantile(release.per_user, 0.02) < fakes - 3 * fakes**0.5
+    )
+    rate = best.rate if varies else _snap_to_lightest_user(release, best.rate, error=best.error)
+    stands_out = rate > 5 * best.error and obscure.real_rate < 0.7 * obscure.shown_rate
+    clear = stands_out and fakes > 0.1 * release.per_user.mean()
+    return Filling(float(f"{rate:.4g}"), bool(varies), bool(clear))
 
 
-def _rate_at_most(tally: Floats) -> float:
-    shown, cells = tally
-    return float((shown + 2 * shown**0.5 + 2) / max(cells, 1))
+def _on_obscure_items(release: Cells, rng: np.random.Generator) -> _Tally:
+    """What light users show of the obscure items, less what their activity would explain.
 
-
-def _on_obscure_items(release: Cells, judged: Bools, rng: np.random.Generator) -> Floats:
-    """Shown cells and all cells, for each light user, among the obscure items.
-
-    Users are judged light on one half of the items and counted on the other, and the other users
-    say which items are obscure. So luck in the fakes picks none of the cells.
+    Users are judged light on one half of the items and counted on the other. One third of the users
+    say which items are obscure, and another how the rate rises with activity. So luck in the fakes
+    picks none of the cells.
     """
-    popular = judged & (release.per_item >= np.quantile(release.per_item[judged], 0.8))
-    activity = _rate(release, popular) - _rate(release, judged & ~popular)
-    light = np.zeros(release.n_users, dtype=bool)
-    light[np.lexsort((rng.random(release.n_users), activity))[: release.n_users // 3]] = True
-    raters = release.sum_by_item(~light[release.user]) + rng.random(release.n_items)
-    obscure = ~judged & (raters <= np.quantile(raters[~judged], _UNLIKELY))
-    shown = release.sum_by_user(obscure[release.item])[light]
-    return np.stack([shown, np.full(len(shown), obscure.sum())])
+    half = rng.permutation(release.n_items) % 2 == 0
+    shown, cells, real_rates = [], [], []
+    for judged in (half, ~half):
+        popular = judged & (release.per_item >= np.quantile(release.per_item[judged], 0.8))
+        activity = _rate(release, popular) - _rate(release, judged & ~popular)
+        light, *others = np.array_split(np.lexsort((rng.random(release.n_users), activity)), 3)
+        choosers, active = np.array_split(rng.permutation(np.concatenate(others)), 2)
+        raters = release.sum_by_item(np.isin(release.user, choosers)) + rng.random(release.n_items)
+        obscure = ~judged & (raters <= np.quantile(raters[~judged], _UNLIKELY))
+        low = _rate(release, obscure)
+        lead = _rate(release, ~judged) - low
+        slope = (low[active].mean() - low[light].mean()) / max(
+            lead[active].mean() - lead[light].mean(), 1e-12
+        )
+        real_rates.append(np.clip(slope, 0, 2) * max(lead[light].mean(), 0))
+        shown.append(low[light] * obscure.sum())
+        cells.append(np.full(len(light), obscure.sum()))
+    return _Tally(np.concatenate(shown), np.concatenate(cells), float(np.mean(real_rates)))
 
 
-def _against_taste(release: Cells, rng: np.random.Generator, seed: int) -> list[Floats]:
-    """Shown cells and all cells, for each user, where her taste speaks against a rating.
+def _against_taste(release: Cells, rng: np.random.Generator, seed: int) -> list[_Tally]:
+    """What users show where their taste speaks against a rating.
 
     The first tally takes the least likely cells of each row, the others those of the whole grid.
     """
@@ -85,24 +120,16 @@ def _against_taste(release: Cells, rng: np.random.Generator, seed: int) -> list[
         for count in (release.n_users, release.n_items)
     )
     patch = release.at_pairs((users[:, None] * release.n_items + items).ravel())
-    shown = release.holds(patch)
+    shown = release.holds(patch).reshape(len(users), -1)
     taste = Taste.fit(release, np.ones(len(release)), Draws.seeded(release, seed, "filling"))
     # Each depth has its own blind spots, so a cell must be unlikely at all of them.
-    likely = taste.predict(patch, shown.astype(np.float32)).max(axis=1).reshape(len(users), -1)
+    likely = taste.predict(patch, shown.ravel().astype(np.float32)).max(axis=1).reshape(shown.shape)
 
-    def tally(share: float, axis: int | None) -> Floats:
+    def tally(share: float, axis: int | None) -> _Tally:
         unlikely = likely <= np.quantile(likely, share, axis=axis, keepdims=True)
-        return np.stack(
-            [(unlikely & shown.reshape(likely.shape)).sum(axis=1), unlikely.sum(axis=1)]
-        )
+        return _Tally((unlikely & shown).sum(axis=1), unlikely.sum(axis=1))
 
     return [tally(_UNLIKELY, 1), tally(_UNLIKELY, None), tally(_UNLIKELY / 4, None)]
-
-
-def _spread(tally: Floats) -> float:
-    """The squared coefficient of variation beyond Poisson's: a third if beta is uniform."""
-    held = np.minimum(tally[0], np.quantile(tally[0], 0.98) + 1)
-    return float((held.var() - held.mean()) / max(held.mean() ** 2, 1e-9))
 
 
 def _snap_to_lightest_user(release: Cells, rate: float, *, error: float) -> float:
@@ -143,6 +170,7 @@ def estimate_flipping(
         }
         groups, runner_up = sorted(fits, key=fits.__getitem__, reverse=True)[:2]
         clear = fits[groups] - fits[runner_up] > _CLEAR_LEAD
+        clear &= groups is None or groups < _MOST_EXACT_GROUPS
     if theta is None:
         theta = infer_flips(sample, weights, groups=groups, theta=None, rounds=12).keep_probability
     return Flipping(theta, groups, clear and 0.03 < theta < 0.97)

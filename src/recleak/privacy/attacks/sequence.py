@@ -5,6 +5,7 @@ no telling order, or the real ones stand together at one end.
 """
 
 import numpy as np
+import polars as pl
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, gammaln, log_expit, logit
@@ -18,17 +19,23 @@ _LEAST_SHARE = 0.2
 _DOUBT = 6.0
 
 
-def read_sequence(release: Cells, log_odds: Floats, position: Ints) -> Floats:
-    """Update the log odds by each cell's `position`: its place in the file, or its time."""
+def read_sequence(release: Cells, log_odds: Floats, position: Ints, rated: Floats) -> Floats:
+    """Update the log odds by each cell's `position`: its place in the file, or its time.
+
+    `rated` is how many real cells each user has if she filled an exact share.
+    """
     if np.all((np.diff(position) > 0) | (np.diff(release.user) > 0)):
         return log_odds
-    order = np.lexsort((np.random.default_rng(0).random(len(release)), position, release.user))
+    # Ties fall at random, since in the order of the items they would look like a pattern.
+    ties = np.random.default_rng(0).random(len(release))
+    keys = pl.DataFrame({"user": release.user, "position": position, "ties": ties})
+    order = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
     if _follows_items(release, order):
         return log_odds
     backwards = order[
         (release.starts[1:] + release.starts[:-1] - 1)[release.user] - np.arange(len(order))
     ]
-    fits = [_real_first(release, log_odds, position, way) for way in (order, backwards)]
+    fits = [_real_first(release, log_odds, position, rated, way) for way in (order, backwards)]
     evidence, share, found = max(fits, key=lambda fit: fit[0])
     return found if evidence > _LEAST_EVIDENCE and share > _LEAST_SHARE else log_odds
 
@@ -46,7 +53,7 @@ def _follows_items(release: Cells, order: Ints) -> bool:
 
 
 def _real_first(
-    release: Cells, log_odds: Floats, position: Ints, order: Ints
+    release: Cells, log_odds: Floats, position: Ints, rated: Floats, order: Ints
 ) -> tuple[float, float, Floats]:
     """Sum over each user's last real row.
 
@@ -67,7 +74,11 @@ def _real_first(
         share = float(np.clip(ordered.mean(), 1e-6, 1 - 1e-6))
     evidence = np.logaddexp(ratio + np.log(share), np.log1p(-share)).sum()
 
-    weight *= np.exp(_SEAM_BONUS * _seams(release, position, order))
+    weight /= release.sum_by_user(weight)[user]
+    as_counted = np.abs(count - rated[user]) < 0.55
+    # The true cuts hold as much of the weight as the weight holds of itself.
+    counts_hold = weight @ as_counted > 0.55 * (weight @ weight)
+    weight *= np.exp(_SEAM_BONUS * (_seams(release, position, order) | (counts_hold & as_counted)))
     weight /= release.sum_by_user(weight)[user]
     is_before_cut = 1 - _running(release, weight) + weight
     p_real = np.empty(len(order))

@@ -44,6 +44,10 @@ class Scheme(Settings):
         self.check_size(truth)
         return self._mask(truth, Draws(key, truth))
 
+    def key_after(self, key: Key, truth: Cells, release: Cells) -> Key:
+        """The key to keep, so that a later release of these users repeats this one's fakes."""
+        return key
+
     def check_size(self, truth: Cells) -> None:
         cells = self.expected_cells(truth).sum()
         if cells > MAX_MASKED_CELLS:
@@ -60,9 +64,10 @@ class Scheme(Settings):
 
     @property
     def options(self) -> dict[str, JsonValue]:
-        """The name and the settings, without the variants that are switched off."""
+        """The name, every number, and the variants that are switched on."""
+        variants = self.model_dump(exclude_defaults=True)
         settings = self.model_dump(exclude_none=True).items()
-        used = {name: value for name, value in settings if value is not False and value != "even"}
+        used = {k: v for k, v in settings if k in variants or not isinstance(v, bool | str)}
         return {"scheme": self.name, **used}
 
     def __str__(self) -> str:

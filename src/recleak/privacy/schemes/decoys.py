@@ -15,7 +15,7 @@ from recleak.core import progress
 from recleak.core.arrays import Bools, Floats, Ints
 from recleak.privacy.cells import Cells
 from recleak.privacy.clues import Clues, Contrast, training_sample
-from recleak.privacy.keys import Draws, Purpose
+from recleak.privacy.keys import Draws, Key, Purpose
 from recleak.privacy.odds import OddsModel
 from recleak.privacy.schemes.base import Channel
 from recleak.privacy.schemes.grouped import FlipAndFill
@@ -37,15 +37,34 @@ class Decoys(FlipAndFill):
     def channel(self) -> Channel:
         return super().channel.model_copy(update={"fakes_mimic": True})
 
+    def key_after(self, key: Key, truth: Cells, release: Cells) -> Key:
+        # Flipping again with the same key restores the values as they were drawn.
+        return key.remembering(
+            self._flipped(release.where(~truth.holds(release)), Draws(key, truth))
+        )
+
     def _mask(self, truth: Cells, draws: Draws) -> Cells:
-        counts = self._fake_counts(truth, draws)
-        finalists, lead = _race(truth, counts, draws)
-        for _ in range(_REHEARSALS):
-            clues, tells = _learn_tells(truth, finalists.where(finalists.top(lead, counts)), draws)
-            lead = lead + clues.log_odds(tells, finalists)
-        fakes = finalists.where(finalists.top(lead, counts))
-        plausible = fakes.showing(_plausible_likes(truth, fakes, draws))
-        return self._flipped(truth.joined(plausible), draws)
+        counts, earlier = self._fake_counts(truth, draws), draws.earlier_decoys()
+        earlier = earlier.where(~truth.holds(earlier))
+        kept = earlier.where(
+            earlier.top(-draws.for_cells(Purpose.FILL, earlier.user, earlier.item), counts)
+        )
+        if len(kept) < counts.sum():
+            fresh = _choose(truth, kept, counts, draws)
+            kept = kept.joined(fresh.showing(_plausible_likes(truth, fresh, draws)))
+        return self._flipped(truth.joined(kept), draws)
+
+
+def _choose(truth: Cells, kept: Cells, counts: Ints, draws: Draws) -> Cells:
+    """The decoys that each user needs beside those that she keeps."""
+    finalists, lead = _race(truth, counts, draws)
+    is_new, wanted = ~kept.holds(finalists), counts - kept.per_user
+    finalists, lead = finalists.where(is_new), lead[is_new]
+    for _ in range(_REHEARSALS):
+        draft = kept.joined(finalists.where(finalists.top(lead, wanted)))
+        clues, tells = _learn_tells(truth, draft, draws)
+        lead = lead + clues.log_odds(tells, finalists)
+    return finalists.where(finalists.top(lead, wanted))
 
 
 def _race(truth: Cells, counts: Ints, draws: Draws) -> tuple[Cells, Floats]:
@@ -57,7 +76,8 @@ def _race(truth: Cells, counts: Ints, draws: Draws) -> tuple[Cells, Floats]:
     pairs, leads = [], []
     with progress.task("Drawing decoys", len(blocks)) as advance:
         for users in blocks:
-            near, draw = _candidates(truth, clues.taste, users, counts[users], draws)
+            near = _candidates(truth, clues.taste, users, counts[users], draws)
+            draw = draws.for_cells(Purpose.FILL, near.user, near.item)
             lead = clues.log_odds(model, near) - np.log(draw)
             kept = near.top(lead, _FINALISTS_PER_FAKE * counts + 10)
             pairs.append(near.pairs[kept])
@@ -76,21 +96,18 @@ def _learn_tells(truth: Cells, fakes: Cells, draws: Draws) -> tuple[Clues, OddsM
     return clues, OddsModel.fit(clues.of(sample), truth.holds(sample), offset=prior)
 
 
-def _candidates(
-    truth: Cells, taste: Taste, users: Ints, counts: Ints, draws: Draws
-) -> tuple[Cells, Floats]:
+def _candidates(truth: Cells, taste: Taste, users: Ints, counts: Ints, draws: Draws) -> Cells:
     """The same race under rough odds, which spares the full model most of the catalogue."""
     usual = ((truth.per_item + 0.5) / len(truth)).astype(np.float32)
     rough = np.maximum(taste.predict_rows(users), 0)
     rough += np.outer(0.2 * truth.per_user[users].astype(np.float32) + 0.2, usual)
-    draw = draws.for_cells(Purpose.FILL, users[:, None], np.arange(truth.n_items))
-    lateness = draw.astype(np.float32) / rough
+    lateness = draws.over_weights(Purpose.FILL, users, rough)
     rated = slice(truth.starts[users[0]], truth.starts[users[-1] + 1])
     lateness[truth.user[rated] - users[0], truth.item[rated]] = np.inf
     wanted = np.minimum(_CANDIDATES_PER_FAKE * counts + 20, truth.n_items) - 1
     cut = [np.partition(row, last)[last] for row, last in zip(lateness, wanted, strict=True)]
-    places = np.flatnonzero((lateness <= np.array(cut)[:, None]) & np.isfinite(lateness))
-    return truth.at_pairs(places + users[0] * truth.n_items), draw.ravel()[places]
+    latest = np.minimum(cut, np.finfo(np.float32).max)[:, None]
+    return truth.at_pairs(np.flatnonzero(lateness <= latest) + users[0] * truth.n_items)
 
 
 def _plausible_likes(truth: Cells, fakes: Cells, draws: Draws) -> Bools:
