@@ -28,4 +28,5 @@ from .probe.recover import recover_labels as recover_labels
 from .probe.settings import ProbeSettings as ProbeSettings
 from .report.document import Report as Report
 from .reproduce.okkalioglu import reproduce_okkalioglu as reproduce_okkalioglu
+from .reproduce.shirali import ShiraliSettings as ShiraliSettings
 from .reproduce.shirali import reproduce_shirali as reproduce_shirali

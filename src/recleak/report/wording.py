@@ -25,9 +25,9 @@ _CHANNELS = {
     "row-order": "row order",
     "logging-policy": "the order of recommendations",
     "leaderboard": "leaderboard scores",
-    "who-rated-what": "which items the masking shows",
+    "who-rated-what": "the masked items",
     "repeated-releases": "repeated releases",
-    "how-they-rated": "which values the masking shows",
+    "how-they-rated": "the masked values",
 }
 _FIGURE = re.compile(r"[-+]?[\d,.]*(e[-+]\d+)?%?")
 _METRICS: dict[str, str] = {str(metric): label for metric, label in METRIC_LABELS.items()}
