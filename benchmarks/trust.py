@@ -107,11 +107,11 @@ def show_findings(label, split):
     def cell(finding):
         if finding.gain is None:
             return "n/a"
-        return f"{finding.gain:.4f} {finding.verdict.replace('none-found', '')}".strip()
+        return f"{finding.gain:z.4f} {finding.verdict.replace('none-found', '')}".strip()
 
     result = audit_order(split)
     past = result.finding("time").figures.get("past_only")
-    past = "n/a" if past is None else f"{past['value']:.4f}"
+    past = "n/a" if past is None else f"{past['value']:z.4f}"
     time, *others = map(cell, result.findings)
     show(label, f"{result.figures['honest']:.3f}", time, past, *others)
 

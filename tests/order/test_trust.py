@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks import trust_cases as cases
 from recleak.data.loading import load_split
+from recleak.data.ratings import Ratings
 from recleak.order.audit import OrderSettings, audit_order
 from tests.order.synthetic import draft
 
@@ -104,6 +105,26 @@ def test_a_test_file_grouped_by_label_is_found(layout):
     }[layout]
     finding = only("row-order", clean.sorted_by(np.where(clean.hidden, key, 0), clean.key))
     assert finding.verdict == "leak"
+
+
+def test_a_few_items_that_line_up_by_luck_are_no_leak_but_a_sorted_file_is():
+    rng = np.random.default_rng(0)
+    item, hidden = np.arange(1_500) % 3, np.arange(1_500) >= 1_000
+    liked = rng.random(1_500) < np.where(hidden, 0.3 + 0.2 * item, 0.5)
+    rows = Ratings.from_columns(user=np.arange(1_500), item=item, rating=liked * 1)
+    by_item = cases.Draft(rows, hidden, cases.rank(item, rng.random(1_500)))
+    assert only("row-order", by_item).verdict == "inconclusive"
+    assert only("row-order", by_item.sorted_by(liked & hidden, by_item.key)).verdict == "leak"
+
+
+def test_drift_within_items_is_no_leak_through_a_file_in_their_order_of_time():
+    rng, count = np.random.default_rng(0), np.arange(3_000)
+    liked = rng.random(3_000) < np.where(count < 2_000, 0.7, 0.7 - (count - 2_000) / 2_000)
+    rows = Ratings.from_columns(user=count, item=count % 30, rating=liked * 1)
+    release = cases.Draft(rows, count >= 2_000, cases.rank(rows.item, -count)).timed(count)
+    finding = only("row-order", release)
+    assert finding.figures["whole"]["low"] > 0.05
+    assert finding.verdict != "leak"
 
 
 def test_ml_100k_leaks_through_time_over_a_strong_baseline(real_data):

@@ -27,8 +27,9 @@ class Move:
     change: Floats
     strengths: tuple[float, ...]
 
-    def centred(self) -> "Move":
-        return Move(self.name, self.change - self.change.mean(), self.strengths)
+    def centred(self, blocks: Ints) -> "Move":
+        means = np.bincount(blocks, self.change)[blocks] / np.bincount(blocks)[blocks]
+        return Move(self.name, self.change - means, self.strengths)
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Leaderboard:
     seed: int
     ranks_only: bool
     """Whether the metric is blind to a shift of all scores, as AUC is."""
+    blocks: Ints | None = None
+    """Groups of rows that no move may shift as a whole."""
     standard_errors: float = 3.0
     """How surely a move must point the right way, over users, before it is believed."""
 
@@ -55,8 +58,9 @@ class Leaderboard:
         rng = generator(self.seed, "leaderboard")
         part_of = (rng.permutation(self.users.max() + 1) % _PARTS)[self.users]
         shuffled = rng.permutation(len(score))
-        if self.ranks_only:
-            rounds = [[move.centred() for move in moves] for moves in rounds]
+        if self.ranks_only or self.blocks is not None:
+            blocks = np.zeros_like(self.users) if self.blocks is None else self.blocks
+            rounds = [[move.centred(blocks) for move in moves] for moves in rounds]
         final, votes, worth = score.copy(), Counter[str](), defaultdict[str, float](float)
         for part in range(_PARTS):
             others = np.sort(shuffled[part_of[shuffled] != part][:_MOST_ROWS_SCORED])

@@ -15,6 +15,7 @@ from recleak.order.settings import DEFAULT_TOLERANCE, OrderSettings
 from recleak.order.trials import Trial
 
 _FEWEST_USERS = 20
+_FEWEST_ITEMS = 10
 _NOTICEABLE_EVIDENCE = 12.0
 """The log likelihood that a leak must be worth, over all rows, to be found with confidence."""
 
@@ -35,12 +36,17 @@ class Referee:
         # Too few users cannot be resampled, so rows stand in for them.
         users = test.user if len(np.unique(test.user)) >= _FEWEST_USERS else np.arange(len(test))
         truth = target_values(test, outcome.target)
+        # Among a handful of items, any order lines up with their quality by luck.
+        few_items = np.square(np.bincount(test.item) / len(test)).sum() > 1 / _FEWEST_ITEMS
+        blocks = test.item if few_items else None
         return cls(
             metric=metric,
             tolerance=settings.tolerance or DEFAULT_TOLERANCE * scale,
             resolution=scale
             * min(_NOTICEABLE_EVIDENCE / (balance * min(len(split.train), len(test))), 0.5),
-            board=Leaderboard(outcome, truth, users, seed, ranks_only=metric == "auc"),
+            board=Leaderboard(
+                outcome, truth, users, seed, ranks_only=metric == "auc", blocks=blocks
+            ),
         )
 
     @property
@@ -58,7 +64,8 @@ class Referee:
         )
 
     def gain(self, before: Floats, trial: Trial) -> Estimate:
-        """An attacker who made no move has no spread, yet rules out only what could have shown."""
+        """The attacker's gap, widened to what so many rows can neither show nor rule out."""
         gap = self.gap(before, trial.attacker.score)
         high = max(gap.high, self.gap(before, trial.reckless.score).high, self.resolution)
-        return Estimate(value=gap.value, low=gap.low, high=high)
+        low = gap.low if gap.value > self.resolution else min(gap.low, 0.0)
+        return Estimate(value=gap.value, low=low, high=high)

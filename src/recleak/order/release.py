@@ -13,6 +13,7 @@ from recleak.data.splits import Split
 
 _STRAY_SHARE = 0.01
 _CLOCK_AGREEMENT = 0.9
+_LEAST_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -91,12 +92,15 @@ class Release:
         return self.time is not None and self.has_later_training(self.user).mean() < _STRAY_SHARE
 
     def is_clock(self, rows: Numbering) -> bool:
-        """Whether the numbering runs with each user's time, forwards or backwards."""
+        """Whether the numbering runs with each user's or each item's time, in either direction."""
         if self.train.time is None or rows.train is None:
             return False
-        order = np.lexsort((rows.train, self.train.user))
-        steps = np.sign(np.diff(self.train.time[order]))[np.diff(self.train.user[order]) == 0]
-        return bool(abs(steps.sum()) > _CLOCK_AGREEMENT * np.count_nonzero(steps))
+        for group in (self.train.user, self.train.item):
+            order = np.lexsort((rows.train, group))
+            steps = np.sign(np.diff(self.train.time[order]))[np.diff(group[order]) == 0]
+            if abs(steps.sum()) > _CLOCK_AGREEMENT * max(np.count_nonzero(steps), _LEAST_STEPS):
+                return True
+        return False
 
 
 def id_numbers(ids: pl.Series) -> Ints:

@@ -51,6 +51,7 @@ def run_trials(
 
 def _climb_recklessly(board: Leaderboard, honest: Floats, attack: Attack) -> Entry:
     """Lessons are few and need no evidence. Guesses are many, and still need some."""
+    board = replace(board, blocks=None)
     taught = replace(board, standard_errors=0.0).climb(honest, [attack.learnt])
     return replace(board, standard_errors=2.0).climb(taught.score, [attack.guesses])
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from recleak.models.honest.learner import Learner
 
 SIMPLE_MODELS = ("matrix factorisation", "item neighbours", "biases")
-_MOST_LESSONS = 250_000
+_MOST_LESSONS = 160_000
 
 
 @dataclass(frozen=True)
