@@ -98,7 +98,9 @@ class Release:
         for group in (self.train.user, self.train.item):
             order = np.lexsort((rows.train, group))
             steps = np.sign(np.diff(self.train.time[order]))[np.diff(group[order]) == 0]
-            if abs(steps.sum()) > _CLOCK_AGREEMENT * max(np.count_nonzero(steps), _LEAST_STEPS):
+            if abs(steps.sum()) > _CLOCK_AGREEMENT * max(
+                int(np.count_nonzero(steps)), _LEAST_STEPS
+            ):
                 return True
         return False
 
