@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from recleak.core.errors import InputError
 from recleak.data.ratings import NANOSECONDS, Ratings
 from recleak.data.splits import given_split, make_split
 from recleak.data.writing import to_frame
@@ -49,7 +50,7 @@ def test_attributes_follow_their_users_into_a_fresh_order(split):
     assert not originals.is_sorted()
 
 
-@pytest.mark.parametrize(("timed", "kept"), [(True, [1, 4]), (False, [4])])
+@pytest.mark.parametrize(("timed", "kept"), [(True, [1, 4, 5, 6]), (False, [4, 5, 6])])
 def test_copies_of_test_rows_go_but_history_stays(timed, kept):
     def table(item, rating, time):
         time = np.array(time) if timed else None
@@ -58,10 +59,18 @@ def test_copies_of_test_rows_go_but_history_stays(timed, kept):
             user=user, item=np.array(item), rating=np.array(rating), time=time
         )
 
-    split = given_split(table([1, 1, 1, 2], [1, 2, 3, 4], [10, 20, 30, 20]), table([1], [2], [20]))
+    split = given_split(
+        table([1, 1, 1, 2, 3, 4], [1, 2, 3, 4, 5, 6], [10, 20, 30, 20, 20, 20]),
+        table([1], [2], [20]),
+    )
     release = redraw(split, seed=0)
     assert sorted(release.split.train.values) == kept
-    assert release.removed_rows == 4 - len(kept)
+    assert release.removed_rows == 6 - len(kept)
+
+
+def test_a_training_part_of_copies_is_refused(split):
+    with pytest.raises(InputError, match="100% of the training rows repeat"):
+        redraw(given_split(split.test, split.test), seed=0)
 
 
 def test_time_changes(split):

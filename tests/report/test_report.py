@@ -51,7 +51,7 @@ def test_json_has_the_promised_fields():
         ),
         ([finding("ids", "none-found"), finding(what_if=True)], "Under assumed settings"),
         ([finding("ids", "none-found")], "These attacks found no leak through ids."),
-        ([finding("ids", "not-applicable")], "Not checked: ids."),
+        ([finding("ids", "not-applicable")], "Not applicable, so not checked: ids."),
     ],
 )
 def test_the_worst_news_leads(findings, lead):

@@ -72,7 +72,7 @@ def harden(
         folder = Competition(draft)
         files.write_release(folder, release, is_public, raw=board.metric == "rmse")
         written = files.read_back(folder, release.split)
-        order_after = audit_order(written, order)
+        order_after = outcome.with_time_explained(audit_order(written, order), time)
         choice = choose_mechanism(written, board, seed=DEFAULT_SEED)
         rules = _rules(written, board, choice)
         files.write_scorer(folder, rules)

@@ -21,8 +21,11 @@ from recleak.probe.mechanisms import make_mechanism
 
 
 def draw_public_rows(test: Ratings, share: float, *, seed: int) -> Bools:
-    """Which test rows the public board scores."""
-    is_public = generator(seed, "usage").permutation(len(test)) < round(share * len(test))
+    """Which test rows the public board scores: that share of the likes, and of the dislikes."""
+    shuffled = generator(seed, "usage").permutation(len(test))
+    by_label = shuffled[np.argsort(test.liked[shuffled], kind="stable")]
+    is_public = np.empty(len(test), dtype=bool)
+    is_public[by_label] = np.diff(np.rint(share * np.arange(len(test) + 1))) > 0
     parts = [test.liked[is_public]] + ([test.liked[~is_public]] if share < 1 else [])
     if any(liked.all() or not liked.any() for liked in parts):
         raise InputError(

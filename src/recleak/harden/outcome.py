@@ -1,7 +1,7 @@
 """What hardening changed, and what it gained and cost, as tables for the report."""
 
 from recleak.core.exhibits import Table
-from recleak.core.findings import Finding
+from recleak.core.findings import AuditResult, Finding
 from recleak.data.splits import Split
 from recleak.harden.competition import Rules
 from recleak.harden.release import Release
@@ -47,6 +47,15 @@ def changes(
         rows=tuple((part, text) for part, text in rows.items() if text),
         note=choice.reason,
     )
+
+
+def with_time_explained(audit: AuditResult, time: TimeChange) -> AuditResult:
+    """The audit would take times that were dropped on purpose for a column that it missed."""
+    if time != "drop":
+        return audit
+    told = {"reason": "The release has no times."}
+    findings = tuple(f.model_copy(update=told) if f.name == "time" else f for f in audit.findings)
+    return audit.model_copy(update={"findings": findings})
 
 
 def _told(finding: Finding) -> str:

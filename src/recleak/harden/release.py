@@ -6,9 +6,12 @@ import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Bools, Ints
+from recleak.core.errors import InputError
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
 from recleak.data.splits import Split
+
+_MOST_REMOVED = 0.5
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,12 @@ def redraw(split: Split, *, seed: int) -> Release:
     """Shuffle the rows, number users, items and test rows afresh, and drop copies of test rows."""
     rng = generator(seed, "redraw")
     copies = _copies_of_test_rows(split)
+    if copies.mean() > _MOST_REMOVED:
+        raise InputError(
+            f"{copies.mean():.0%} of the training rows repeat a test row's user and item, and would "
+            "give its label away. Keep one row for each pair, or hold out later rows alone with "
+            "--time split."
+        )
     train = split.train.take(rng.permutation(np.flatnonzero(~copies)))
     test = split.test.take(rng.permutation(len(split.test)))
     users = rng.permutation(np.flatnonzero(np.bincount(np.r_[train.user, test.user])))

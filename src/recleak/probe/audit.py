@@ -4,6 +4,7 @@ from pydantic import JsonValue
 
 from recleak.core.errors import InputError
 from recleak.core.findings import AuditResult, Finding, judge
+from recleak.core.seeds import DEFAULT_SEED
 from recleak.data.checks import require_labels
 from recleak.data.splits import Split, whole
 from recleak.probe import wording
@@ -26,12 +27,15 @@ _NAME = "leaderboard"
 _MOST_ROWS_CLEARED_UNTRAINED = 20_000
 
 
-def audit_probe(split: Split, settings: ProbeSettings, *, seed: int) -> AuditResult:
+def audit_probe(
+    split: Split, settings: ProbeSettings | None = None, *, seed: int = DEFAULT_SEED
+) -> AuditResult:
     """Attack the test labels through a simulated leaderboard.
 
     The gain is how much better the attacker's final submission truly scores on the public rows
     than their honest one. Its interval is over trials, each with its own draw of public rows.
     """
+    settings = settings or ProbeSettings()
     try:
         require_labels(split.test)
     except InputError as problem:

@@ -92,7 +92,7 @@ def headline(findings: Sequence[Finding]) -> list[str]:
     if clear:
         sentences.append(f"These attacks found no leak through {clear}.")
     if unchecked:
-        sentences.append(f"Not checked: {unchecked}.")
+        sentences.append(f"Not applicable, so not checked: {unchecked}.")
     if not leaks:
         sentences.append("An audit is a lower bound on risk: a better attack may find more.")
     return sentences
