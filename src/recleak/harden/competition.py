@@ -3,8 +3,9 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from pydantic import JsonValue, ValidationError
+from pydantic import ValidationError
 
 from recleak.core.errors import InputError
 from recleak.core.metrics import Metric
@@ -22,8 +23,8 @@ class Rules(Frozen):
     lowest: float
     highest: float
     """Predictions lie between `lowest` and `highest`."""
-    mechanism: dict[str, JsonValue]
-    stateless_mechanism: dict[str, JsonValue]
+    mechanism: dict[str, Any]
+    stateless_mechanism: dict[str, Any]
     """The best setting for a platform that keeps no state. This scorer does not use it."""
     budget: int
     """Submissions for each team, in all."""

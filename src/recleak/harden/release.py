@@ -31,9 +31,9 @@ def redraw(split: Split, *, seed: int) -> Release:
     copies = _copies_of_test_rows(split)
     if copies.mean() > _MOST_REMOVED:
         raise InputError(
-            f"{copies.mean():.0%} of the training rows repeat a test row's user and item, and would "
-            "give its label away. Keep one row for each pair, or hold out later rows alone with "
-            "--time split."
+            f"{copies.mean():.0%} of the training rows repeat a test row's user and item, and "
+            "would give its label away. Keep one row for each pair, or hold out later rows alone "
+            "with --time split."
         )
     train = split.train.take(rng.permutation(np.flatnonzero(~copies)))
     test = split.test.take(rng.permutation(len(split.test)))

@@ -11,7 +11,7 @@ from recleak.core.arrays import Bools, Floats
 from recleak.core.errors import InputError
 from recleak.core.metrics import Metric
 from recleak.core.settings import Frozen
-from recleak.data.loading import Source, read_submission, read_table
+from recleak.data.loading import TableSource, read_submission, read_table
 from recleak.harden.competition import Competition, Rules
 from recleak.harden.store import Submission, transaction
 from recleak.probe.mechanisms import make_mechanism
@@ -34,7 +34,7 @@ class Score(Frozen):
     remaining: int
 
 
-def score(competition: str | Path, submission: Source, *, team: str) -> Score:
+def score(competition: str | Path, submission: TableSource, *, team: str) -> Score:
     """Score a file or frame of row ids and predictions, and record it before returning.
 
     A malformed submission raises `InputError`, and a spent budget `BudgetError`. Neither is
@@ -79,7 +79,7 @@ def _read_solution(path: Path) -> tuple[pl.Series, Floats, Bools]:
     return solution["id"], labels, (solution["Usage"] == "Public").to_numpy()
 
 
-def _aligned_predictions(submission: Source, test_ids: pl.Series, rules: Rules) -> Floats:
+def _aligned_predictions(submission: TableSource, test_ids: pl.Series, rules: Rules) -> Floats:
     """One prediction for each test row, in the solution's order."""
     ids, values = read_submission(submission)
     places = pl.DataFrame({"id": test_ids}).with_row_index("place")
