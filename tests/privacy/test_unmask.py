@@ -78,6 +78,34 @@ def test_an_order_that_does_not_tell_raises_no_alarm(order):
     assert result.audit.finding("row-order").verdict == "none-found"
 
 
+def test_decoys_put_last_get_no_all_clear():
+    release = mask(tasteful(), scheme="decoys", key=KEY, attack=False, beta=0.15).ratings
+    real = to_frame(tasteful()).select("user", "item", real=True)
+    rows = release.join(real, ["user", "item"], "left").sample(fraction=1, shuffle=True, seed=0)
+    rows = published(rows.sort(pl.col("real").is_null(), maintain_order=True))
+    options = {"scheme": "decoys", **KNOWN, "beta": 0.15}
+    assert unmask(rows, **options).audit.finding("row-order").verdict != "none-found"
+    assert unmask(rows, truth=tasteful(), **options).audit.finding(
+        "row-order"
+    ).attacked == pytest.approx(1)
+
+
+def test_an_order_tells_even_where_fakes_are_rare():
+    rows = foreign_release(order="fakes last in user", beta=0.004)
+    result = unmask(published(rows), truth=tasteful(), theta=0.65, groups=3, beta=0.004)
+    assert result.audit.finding("row-order").verdict == "leak"
+
+
+def test_redrawn_decoys_cancel_with_no_setting_given():
+    releases = [
+        mask(tasteful(), scheme="decoys", seed=seed, attack=False, beta=0.1).ratings
+        for seed in (1, 2)
+    ]
+    assert (
+        unmask(releases, theta=0.65, groups=3).audit.finding("repeated-releases").verdict == "leak"
+    )
+
+
 def test_times_that_tell_are_found():
     rows = foreign_release(order="sorted")
     time = (

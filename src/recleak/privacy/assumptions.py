@@ -36,6 +36,15 @@ class Assumed:
     notes: tuple[str, ...] = ()
 
     @property
+    def knows_fill_rate(self) -> bool:
+        """The fill rate comes first among the settings."""
+        return self.settings[0].source != "could not be told"
+
+    @property
+    def has_even_fakes(self) -> bool:
+        return self.knows_fill_rate and not self.channel.fakes_mimic
+
+    @property
     def channel(self) -> Channel:
         """Other people's code may toss a coin for each cell where the paper fills a share."""
         channel = self.scheme.channel

@@ -18,7 +18,7 @@ from recleak.privacy.attacks.blind import SURE, Guess, attack_blind
 from recleak.privacy.attacks.counts import rated_counts
 from recleak.privacy.attacks.overlap import use_overlap
 from recleak.privacy.attacks.rehearsal import attack_by_rehearsal
-from recleak.privacy.attacks.sequence import read_sequence
+from recleak.privacy.attacks.sequence import read_sequence, telling_order
 from recleak.privacy.audit import LOWER_BOUND, coverage_notes
 from recleak.privacy.cells import Cells
 from recleak.privacy.findings import (
@@ -48,13 +48,12 @@ class _Case:
     cell_of_row: Ints
     assumed: Assumed
     guess: Guess
-    steps: tuple[tuple[faults.Fault, Floats, Floats], ...] = ()
-    """Each fault that was tried, with the log odds before and after."""
+    attempts: tuple[faults.Attempt, ...] = ()
 
-    def updated(self, fault: faults.Fault, log_odds: Floats) -> "_Case":
-        step = (fault, self.guess.log_odds, log_odds)
+    def updated(self, fault: faults.Fault, log_odds: Floats, order: Ints | None = None) -> "_Case":
+        attempt = faults.Attempt(fault, self.guess.log_odds, log_odds, order)
         guess = replace(self.guess, log_odds=np.clip(log_odds, -SURE, SURE))
-        return replace(self, guess=guess, steps=(*self.steps, step))
+        return replace(self, guess=guess, attempts=(*self.attempts, attempt))
 
 
 def unmask(
@@ -122,22 +121,29 @@ def _attack_alone(table: Ratings, scheme: str, given: Given, seed: int) -> _Case
         if of_row is not None:
             position = np.empty(len(cells), dtype=np.int64)
             position[cell_of_row] = of_row
-            case = case.updated(fault, read_sequence(cells, case.guess.log_odds, position, rated))
+            log_odds, order = case.guess.log_odds, telling_order(cells, position)
+            if order is not None:
+                log_odds = read_sequence(cells, log_odds, position, order, rated)
+            case = case.updated(fault, log_odds, order)
     return case
 
 
 def _compare(case: _Case, cases: list[_Case]) -> _Case:
     """Use the other releases: cells that come back are real, and fresh flips are more votes."""
-    comparisons, votes, voters = [], case.guess.p_like.astype(np.float64), np.ones(len(case.cells))
+    cells, log_odds = case.cells, case.guess.log_odds
+    votes, voters, is_compared = case.guess.p_like.copy(), np.ones(len(cells)), False
     for other in cases:
         if other is not case:
-            place, has_user = other.cells.match(case.cells)
-            comparisons.append((has_user[case.cells.user], place >= 0))
+            place, has_user = other.cells.match(cells)
+            is_compared |= bool(has_user.any())
+            log_odds = use_overlap(
+                cells, log_odds, other.cells, is_calibrated=case.assumed.knows_fill_rate
+            )
             votes += np.where(place >= 0, other.guess.p_like[place], 0)
             voters += place >= 0
-    if not any(comparable.any() for comparable, _ in comparisons):
+    if not is_compared:
         raise InputError("The masked files share no user, so unmask them one at a time.")
-    case = case.updated(faults.REPEATS, use_overlap(case.guess.log_odds, comparisons))
+    case = case.updated(faults.REPEATS, log_odds)
     return replace(case, guess=replace(case.guess, p_like=votes / voters))
 
 
@@ -177,19 +183,26 @@ def _judge(
     )
     if truth is not None:
         scored = _score(first, truth, framing, notes)
-    worst: dict[str, Finding] = {}
-    for case in cases:
-        real = None if truth is None else truth.real_in(case.cells)
-        for fault, before, after in case.steps:
-            found = faults.judge_fault(fault, case.cells, before, after, real, framing)
-            worst[fault.name] = max(found, worst.get(fault.name, found), key=lambda f: f.gain or 0)
     settings = first.assumed.settings
     return AuditResult(
         audit="privacy",
-        findings=(*scored, *worst.values()),
+        findings=(*scored, *_worst_faults(cases, truth, framing)),
         notes=(f"Settings: {'; '.join(map(str, settings))}.", *dict.fromkeys(notes), LOWER_BOUND),
         figures={**figures, "settings": [setting.model_dump() for setting in settings]},
     )
+
+
+def _worst_faults(cases: list[_Case], truth: _Truth | None, framing: Framing) -> list[Finding]:
+    """For each fault, the finding on the release that shows it most."""
+    found: dict[str, list[Finding]] = {}
+    for case in cases:
+        real = None if truth is None else truth.real_in(case.cells)
+        for attempt in case.attempts:
+            finding = faults.judge_fault(
+                attempt, case.cells, real, framing, sees_fakes=case.assumed.has_even_fakes
+            )
+            found.setdefault(finding.name, []).append(finding)
+    return [max(each, key=lambda finding: finding.gain or 0) for each in found.values()]
 
 
 def _expected(case: _Case) -> dict[str, float]:
@@ -207,8 +220,8 @@ def _notes(case: _Case, table: Ratings) -> list[str]:
     notes = list(case.assumed.notes)
     if len(table) > len(case.cells):
         notes.append(
-            f"{len(table) - len(case.cells):,} masked rows repeat a user and item. Each pair counts "
-            "once, and its rows share one guess."
+            f"{len(table) - len(case.cells):,} masked rows repeat a user and item. Each pair "
+            "counts once, and its rows share one guess."
         )
     if table.reading.unused:
         notes.append(f"Not tested, and might mark the fakes: {', '.join(table.reading.unused)}.")

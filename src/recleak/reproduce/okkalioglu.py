@@ -52,7 +52,7 @@ def reproduce_okkalioglu(
         paper=_PAPER,
         seed=seed,
         claims=(
-            *_analysis_claims(truth, by_us[CONSTANT.index(Grouped(beta=BETA))][1]),
+            *_analysis_claims(truth, results, by_us[CONSTANT.index(Grouped(beta=BETA))][1]),
             *_disguise_claims(results, has_votes=item_popularity is not None),
             *_filling_claims(results),
         ),
@@ -68,7 +68,7 @@ def reproduce_okkalioglu(
     )
 
 
-def _analysis_claims(truth: Cells, our_accuracy: Estimate) -> Iterator[Claim]:
+def _analysis_claims(truth: Cells, results: Results, our_accuracy: Estimate) -> Iterator[Claim]:
     rate = float(truth.liked.mean())
     levels = np.array(
         [[figures.privacy_level(t, m, rate) for m in figures.GROUPS] for t in figures.THETAS]
@@ -81,12 +81,14 @@ def _analysis_claims(truth: Cells, our_accuracy: Estimate) -> Iterator[Claim]:
         comment="It is a formula for getting all groups right at once. Equation 2 as printed is "
         "that chance, which falls with the groups; privacy is its complement.",
     )
+    kept = 1 - results[Grouped(beta=BETA)].mean("inverted").value
+    holds_alone = abs(analysis.mutual_information(kept) - analysis.mutual_information(0.65)) < 0.05
     yield Claim(
         statement="A masked rating gives away 1 - h(theta) bits, little near theta 0.5 (Figure 2).",
         measure="true values that our attack reads at theta 0.65",
         measured=our_accuracy,
         chance=max(rate, 1 - rate),
-        outcome=_outcome(True, our_accuracy.low < max(0.65, rate, 1 - rate)),
+        outcome=_outcome(holds_alone, our_accuracy.low < max(0.65, rate, 1 - rate)),
         comment=f"The formula gives {analysis.mutual_information(0.65):.3f} bits, and is right for "
         "a lone fair rating. A group shares one coin, so it hides one bit at most.",
     )

@@ -179,7 +179,9 @@ def _series(
 def _table(title: str, schemes: list[Grouped], results: Results) -> Table:
     rows = (
         (
-            str(scheme),
+            str(scheme.theta),
+            scheme.groups,
+            str(scheme.beta or f"to {scheme.beta_max}"),
             round(repeats.of("fakes").mean()),
             repeats.mean("car"),
             repeats.mean("chance_car").value,
@@ -190,7 +192,7 @@ def _table(title: str, schemes: list[Grouped], results: Results) -> Table:
     )
     return Table(
         title=title,
-        columns=("masking", "fakes", "CAR", "CAR by chance", "CAF", "CAF by chance"),
+        columns=("theta", "M", "beta", "fakes", "CAR", "CAR by chance", "CAF", "CAF by chance"),
         rows=tuple(rows),
         note="Chance places as many marks as the attack does, at random within each user "
         "(constant beta) or each item (beta-max).",

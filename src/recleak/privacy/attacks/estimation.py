@@ -14,7 +14,7 @@ from recleak.privacy.taste import Taste
 _MOST_EXACT_GROUPS = 30
 _GROUP_COUNTS = (*range(1, _MOST_EXACT_GROUPS + 1), 40, 50, 64, 100)
 _LEAST_SIDE = 6
-_VARYING = 0.15
+_VARYING = 0.18
 _UNLIKELY = 0.2
 _PATCH_SIDE = 1500
 _SEARCH_CELLS = 80_000
@@ -69,17 +69,19 @@ def estimate_filling(release: Cells, *, seed: int) -> Filling:
     rng = generator(seed, "estimate filling")
     obscure = _on_obscure_items(release, rng)
     in_each_row, *anywhere = _against_taste(release, rng, seed)
+    # Real ratings spread the counts too, so the second tally is heard only if it holds fewer.
+    is_cleaner = in_each_row.shown_rate < obscure.shown_rate
+    is_spread = obscure.spread > _VARYING or (is_cleaner and in_each_row.spread > _VARYING)
     # Unlikely cells picked across users would be those of the users who drew a low beta.
-    tallies = [obscure, in_each_row, *([] if obscure.spread > _VARYING else anywhere)]
+    tallies = [obscure, in_each_row, *([] if is_spread else anywhere)]
     best = min(tallies, key=lambda tally: tally.rate + 2 * tally.error)
     fakes = best.rate * release.n_items
     # No user shows fewer cells than her share of fakes, give or take a coin for each.
-    varies = (
-        obscure.spread > _VARYING or np.quantile(release.per_user, 0.02) < fakes - 3 * fakes**0.5
-    )
+    varies = is_spread or np.quantile(release.per_user, 0.02) < fakes - 3 * fakes**0.5
     rate = best.rate if varies else _snap_to_lightest_user(release, best.rate, error=best.error)
-    stands_out = rate > 5 * best.error and obscure.real_rate < 0.7 * obscure.shown_rate
-    clear = stands_out and fakes > 0.1 * release.per_user.mean()
+    # Few apparent fakes may be real ratings, all the more where activity explains most of them.
+    least_share = 0.1 if obscure.real_rate < 0.7 * obscure.shown_rate else 0.25
+    clear = rate > 5 * best.error and fakes > least_share * release.per_user.mean()
     return Filling(float(f"{rate:.4g}"), bool(varies), bool(clear))
 
 

@@ -19,19 +19,21 @@ _LEAST_SHARE = 0.2
 _DOUBT = 6.0
 
 
-def read_sequence(release: Cells, log_odds: Floats, position: Ints, rated: Floats) -> Floats:
-    """Update the log odds by each cell's `position`: its place in the file, or its time.
-
-    `rated` is how many real cells each user has if she filled an exact share.
-    """
+def telling_order(release: Cells, position: Ints) -> Ints | None:
+    """Each user's cells by `position`, a place in the file or a time. None if that cannot tell."""
     if np.all((np.diff(position) > 0) | (np.diff(release.user) > 0)):
-        return log_odds
+        return None
     # Ties fall at random, since in the order of the items they would look like a pattern.
     ties = np.random.default_rng(0).random(len(release))
     keys = pl.DataFrame({"user": release.user, "position": position, "ties": ties})
     order = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
-    if _follows_items(release, order):
-        return log_odds
+    return None if _follows_items(release, order) else order
+
+
+def read_sequence(
+    release: Cells, log_odds: Floats, position: Ints, order: Ints, rated: Floats
+) -> Floats:
+    """Update the log odds. `rated` is each user's real cells, if she filled an exact share."""
     backwards = order[
         (release.starts[1:] + release.starts[:-1] - 1)[release.user] - np.arange(len(order))
     ]
