@@ -23,9 +23,9 @@ def use_overlap(release: Cells, log_odds: Floats, other: Cells, *, is_calibrated
         updated[comparable] += _fitted_evidence(log_odds[comparable], back)
     else:
         # New ratings are missing from one release only, but redrawn fakes from both alike.
-        redrawn = min(np.mean(~_returns(other, release)[1]) / np.mean(~back), 1 - 1e-4)
+        redrawn = np.mean(~_returns(other, release)[1]) / np.mean(~back)
         gone = np.flatnonzero(comparable)[~back]
-        updated[gone] = np.minimum(log_odds[gone], -logit(max(redrawn, 1e-9)))
+        updated[gone] = np.minimum(log_odds[gone], -logit(np.clip(redrawn, 1e-9, 1 - 1e-4)))
     return updated
 
 
@@ -42,4 +42,4 @@ def _fitted_evidence(prior: Floats, back: Bools) -> Floats:
         real, fake = ((p @ back + 0.5) / (p.sum() + 1) for p in (p_real, 1 - p_real))
         evidence = np.where(back, np.log(real / fake), np.log((1 - real) / (1 - fake)))
         p_real = expit(prior + evidence)
-    return evidence
+    return np.asarray(evidence)
