@@ -1,15 +1,15 @@
 """How often the `logging-policy` finding is wrong, on logs where the answer is known.
 
-python benchmarks/logging_policy.py FOLDER_OF_ML_100K
+python -m benchmarks.logging_policy
 """
 
-import sys
 from collections import Counter
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from benchmarks.harness import data_folder, head, show
 from recleak.core.parallel import parallel_map
 from recleak.data.loading import load
 from recleak.data.ratings import NANOSECONDS
@@ -60,15 +60,13 @@ def main(folder):
         ("Simulated, 5-NN, exploration 0.1", 20, partial(simulated, neighbours=5)),
         ("Built-in log", 10, builtin_log),
     ]
-    print("| Log | Runs |", " | ".join(VERDICTS), "| Mean gain in AUC |")
-    print("|---" * (len(VERDICTS) + 3) + "|")
+    head("Log", "Runs", *VERDICTS, "Mean gain in AUC")
     for name, runs, make_log in cases:
         findings = parallel_map(partial(audit, make_log), range(runs), label=name)
         counts = Counter(finding.verdict for finding in findings)
         gain = np.mean([finding.gain for finding in findings])
-        cells = [name, runs, *(counts[verdict] for verdict in VERDICTS), f"{gain:.4f}"]
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
+        show(name, runs, *(counts[verdict] for verdict in VERDICTS), gain)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(data_folder() / "ml-100k")

@@ -1,13 +1,11 @@
 """Measure the privacy attacks and schemes on real data.
 
-Usage: python benchmarks/privacy_reach.py DATA_FOLDER [unmasking] [data-sets] [decoys]
+python -m benchmarks.privacy_reach [unmasking] [data_sets] [decoys]
 """
-
-import sys
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.harness import chosen, data_folder, table
 from recleak.data.loading import load, load_item_numbers
 from recleak.privacy.attacks.blind import attack_blind
 from recleak.privacy.attacks.paper import mark_by_popularity, popularity
@@ -25,14 +23,6 @@ DATA_SETS = (
     "movietweetings-100k",
     "amazon-excerpt",
 )
-
-
-def table(columns, rows):
-    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-    for row in rows:
-        cells = (cell if isinstance(cell, str) else f"{cell:.3f}" for cell in row)
-        print("| " + " | ".join(cells) + " |", flush=True)
-    print()
 
 
 def blind_figures(truth, scheme, seed, votes=None):
@@ -98,6 +88,5 @@ def decoys(folder):
 
 
 if __name__ == "__main__":
-    parts = {"unmasking": unmasking, "data-sets": data_sets, "decoys": decoys}
-    for part in sys.argv[2:] or parts:
-        parts[part](Path(sys.argv[1]))
+    for part in chosen(unmasking, data_sets, decoys):
+        part(data_folder())

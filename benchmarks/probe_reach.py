@@ -1,12 +1,12 @@
 """How far the probing attacks reach on real data: the figures of docs/methods/probe.md.
 
-Usage: python benchmarks/probe_reach.py FOLDER_OF_DATA_SETS
+python -m benchmarks.probe_reach
 """
 
-import sys
 from pathlib import Path
 from statistics import fmean
 
+from benchmarks.harness import data_folder, head, show
 from recleak.data.loading import load_split
 from recleak.data.splits import Split
 from recleak.probe.choice import choose_mechanism
@@ -36,17 +36,17 @@ def attack(split: Split, trials: int, seed: int = 0, **options: object) -> Measu
 
 
 def papers_attacks(split: Split) -> None:
-    print("\nError on 1,000 rows after 100 queries: rounded to 3 decimals | Ladder, eta 0.02")
+    head("Error on 1,000 rows after 100 queries", "rounded, 3 decimals", "ladder, eta 0.02")
     for name in ("boosting", "wboost", "postboost", "auto"):
         trials = 16 if name == "auto" else 500
         results = [
             attack(split, trials, attack=name, sample=1000, queries=100, **b) for b in BOARDS
         ]
-        print(name, *(f"{result.attacked:.3f}" for result in results), sep=" | ")
+        show(name, *(result.attacked for result in results))
 
 
 def reach(splits: dict[str, Split]) -> None:
-    print("\nauto, with no training data", *SETTINGS, sep=" | ")
+    head("auto, with no training data", *SETTINGS)
     for name, split in splits.items():
         liked = int(split.test.liked.sum())
         most = 2 * min(liked, len(split.test) - liked)
@@ -60,7 +60,7 @@ def reach(splits: dict[str, Split]) -> None:
             complete = all(result.certain == 1 for result in results)
             winners = ", ".join(sorted({result.attack.name for result in results}))
             cells.append(f"{'every label' if complete else f'{error:.3f}'} ({winners})")
-        print(name, *cells, sep=" | ")
+        show(name, *cells)
 
 
 def defence(split: Split) -> None:
@@ -86,4 +86,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(data_folder())

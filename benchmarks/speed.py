@@ -5,7 +5,6 @@
 Each command runs in a process of its own. RECLEAK_DATA names the folder of real data sets.
 """
 
-import argparse
 import os
 import shlex
 import subprocess
@@ -15,7 +14,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
-from pathlib import Path
+
+from benchmarks.harness import chosen, data_folder, table
 
 SUBMISSION = "{size}-c/public/sample_submission.csv"
 SIZES = (100_000, 1_000_000)
@@ -163,19 +163,12 @@ def huge(data):
 
 
 def main():
-    tables = {table.__name__: table for table in (methods, targets, scaling, huge)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=list(tables), help=", ".join(tables))
-    chosen = [tables[name] for name in parser.parse_args().tables]
-    data = Path(os.environ.get("RECLEAK_DATA") or parser.error("set RECLEAK_DATA")).resolve()
+    parts, data = chosen(methods, targets, scaling, huge), data_folder()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for table in chosen:
-            for place, row in enumerate(table(data)):
-                print("|", " | ".join(map(str, row)), "|", flush=True)
-                if place == 0:
-                    print("|---" * len(row) + "|")
-            print()
+        for part in parts:
+            rows = iter(part(data))
+            table(next(rows), rows)
 
 
 if __name__ == "__main__":

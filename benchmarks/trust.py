@@ -1,17 +1,16 @@
 """How far the order audit can be trusted: false alarms, planted leaks, and the real data sets.
 
-RECLEAK_DATA=FOLDER python -m benchmarks.trust [clean] [planted] [real] [official]
+python -m benchmarks.trust [clean] [planted] [real] [official]
 """
 
-import os
 import sys
 from collections import Counter
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.harness import chosen, data_folder, head, show
 from benchmarks.trust_cases import CLEAN, PLANTED, plant_worth, scrubbed
 from recleak.core.seeds import generator
 from recleak.data.loading import load, load_split
@@ -28,13 +27,9 @@ WORTH = 0.02
 DAY = 86_400 * NANOSECONDS
 
 
-def folder():
-    return Path(os.environ["RECLEAK_DATA"]).resolve()
-
-
 @cache
 def data_set(name):
-    return load(folder() / name)
+    return load(data_folder() / name)
 
 
 def draft_of(name, rows, rng):
@@ -47,16 +42,6 @@ def verdicts(result):
 
 def flagged(result):
     return {name for name, verdict in verdicts(result).items() if verdict == "leak"}
-
-
-def show(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def head(*columns):
-    print()
-    show(*columns)
-    show(*["---"] * len(columns))
 
 
 def clean():
@@ -133,7 +118,7 @@ def real():
 
 def official():
     head_findings()
-    home = folder() / "ml-100k"
+    home = data_folder() / "ml-100k"
     for name in ("u1", "u2", "u3", "u4", "u5"):
         sides = {"users": home / "u.user", "items": home / "u.item"}
         split = load_split(home / f"{name}.base", test=home / f"{name}.test", **sides)
@@ -149,6 +134,5 @@ def official():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (clean, planted, real, official)}
-    for chosen in sys.argv[1:] or parts:
-        parts[chosen]()
+    for part in chosen(clean, planted, real, official):
+        part()

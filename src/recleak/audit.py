@@ -31,8 +31,8 @@ def audit(
     split = load_split(builtin_log() if data is None else data, seed=seed, **options)
     return Report.of(
         split,
-        audit_order(split, order or OrderSettings(), seed=seed),
-        audit_probe(split, probe or ProbeSettings(), seed=seed),
-        audit_privacy(whole(split), privacy or PrivacySettings(), seed=seed),
+        audit_order(split, order, seed=seed),
+        audit_probe(split, probe, seed=seed),
+        audit_privacy(whole(split), privacy, seed=seed),
         seed=seed,
     )

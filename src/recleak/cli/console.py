@@ -38,7 +38,7 @@ def show_json(result: BaseModel | JsonValue) -> None:
     print(json.dumps(plain, indent=2, allow_nan=False))
 
 
-def show_report(report: Report, output: ReportOptions) -> int:
+def show_report(report: Report, output: ReportOptions, *details: str | Table) -> int:
     """Write and print a report as the user asked, and return the exit code."""
     report = report.model_copy(update={"command": typed_command()})
     folder = output.out or (None if output.json else _REPORT_FOLDER)
@@ -47,8 +47,17 @@ def show_report(report: Report, output: ReportOptions) -> int:
         print(report.to_json())
     else:
         Console().print(render_report(report))
-        show(f"Full report: {page}")
+        show(*details, f"Full report: {page}")
     return LEAK_FOUND if output.fail_on_leak and report.leaks else 0
+
+
+def show_findings(report: Report, *, json: bool) -> None:
+    """Print a report with its notes. It is not written: its place is not beside a release."""
+    if json:
+        print(report.to_json())
+    else:
+        Console().print(render_report(report))
+        show(*(note for audit in report.audits for note in audit.notes))
 
 
 def typed_command(*, secret: str | None = None) -> str:

@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from rich.console import Console
-
-from recleak.cli.console import running, show
+from recleak.cli.console import running, show, show_findings
+from recleak.cli.masking import MaskingOptions
 from recleak.cli.options import Data, DataOptions, Json, Overwrite, ReleaseRun
-from recleak.cli.privacy import MaskingOptions
 from recleak.core.errors import InputError
 from recleak.core.output import check_target, staged
 from recleak.core.seeds import DEFAULT_SEED
@@ -15,7 +13,6 @@ from recleak.privacy import masking as library
 from recleak.privacy.keys import Key
 from recleak.privacy.schemes import make_scheme
 from recleak.report.document import Report
-from recleak.report.terminal import render_report
 
 
 def mask(
@@ -57,15 +54,6 @@ def mask(
     if not json:
         show(f"Wrote {len(masked.ratings):,} rows to {out}.", _key_note(key, run.seed))
     return 0
-
-
-def show_findings(report: Report, *, json: bool) -> None:
-    """Print a report with its notes. It is not written: its place is not beside a release."""
-    if json:
-        print(report.to_json())
-    else:
-        Console().print(render_report(report))
-        show(*(note for audit in report.audits for note in audit.notes))
 
 
 def _key_for(path: Path, out: Path) -> Key:

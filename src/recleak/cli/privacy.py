@@ -1,12 +1,12 @@
 """`recleak privacy`."""
 
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
-from recleak.cli.console import running, show, show_report
+from recleak.cli.console import running, show_report
+from recleak.cli.masking import MaskingOptions
 from recleak.cli.options import AuditRun, Data, DataOptions, ReportOptions, given
 from recleak.core.errors import InputError
 from recleak.core.exhibits import Table
@@ -16,29 +16,6 @@ from recleak.privacy.audit import PrivacySettings, audit_privacy
 from recleak.privacy.schemes import make_scheme
 from recleak.privacy.sweep import sweep as run_sweep
 from recleak.report.document import Report
-
-
-@Parameter(name="*", group=Group("The masking", sort_key=0))
-@dataclass(frozen=True, kw_only=True)
-class MaskingOptions:
-    theta: float | None = None
-    """The chance that a group keeps its values. Default: 0.65."""
-    theta_per_user: bool | None = None
-    """Each user draws her own theta between 0.51 and 1."""
-    groups: int | None = None
-    """The number of runs of items that are inverted together. Default: 3."""
-    beta: float | None = None
-    """The fraction of her empty cells that each user fills. Default: 0.03."""
-    beta_max: float | None = None
-    """Each user draws her own beta between 0 and this."""
-    fake_values: Literal["even", "ratio"] | None = None
-    """For grouped: as many likes as dislikes, or the user's own ratio. Default: even."""
-    epsilon: float | None = None
-    """For ldp: the privacy loss of one cell. Default: 4."""
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return given(**asdict(self))
 
 
 def privacy(
@@ -89,11 +66,10 @@ def privacy(
             votes = load_item_numbers(item_popularity, ratings.item_ids)
         swept = run_sweep(ratings, seed=run.seed, **given(max_loss=max_loss)) if sweep else None
         result = audit_privacy(ratings, settings, seed=run.seed, item_popularity=votes)
-    if not output.json:
+    details: list[str | Table]
+    if swept is not None:
+        result, details = swept.added_to(result), [swept.table, swept.advice]
+    else:
         exhibits = (exhibit for finding in result.findings for exhibit in finding.exhibits)
-        show(*(exhibit for exhibit in exhibits if isinstance(exhibit, Table)), *result.notes, "")
-    result = result if swept is None else swept.added_to(result)
-    code = show_report(Report.of(ratings, result, seed=run.seed), output)
-    if swept is not None and not output.json:
-        show("", swept.table, swept.advice)
-    return code
+        details = [*(table for table in exhibits if isinstance(table, Table)), *result.notes]
+    return show_report(Report.of(ratings, result, seed=run.seed), output, *details)

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from recleak.cli.console import LEAK_FOUND, running, show
-from recleak.cli.mask import show_findings
+from recleak.cli.console import LEAK_FOUND, running, show, show_findings
 from recleak.cli.options import AuditRun, FailOnLeak, Json, Overwrite
 from recleak.core.errors import InputError
 from recleak.core.output import check_target, staged

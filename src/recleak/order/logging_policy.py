@@ -17,7 +17,7 @@ _NAME = "logging-policy"
 _QUESTION = "Can hidden ratings be told from what the recommender showed afterwards?"
 _FIX = (
     "Hide the order of the log: publish no times, or only coarse ones, and shuffle the rows. "
-    "recleak harden does this and checks the result."
+    "`recleak harden` does this and checks the result."
 )
 _OPENINGS = {
     "leak": "What was shown next gives hidden ratings away",

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from recleak.core.arrays import Floats
 from recleak.core.findings import AuditResult
-from recleak.core.seeds import spawn
+from recleak.core.seeds import DEFAULT_SEED, spawn
 from recleak.core.settings import Settings
 from recleak.data.checks import require_labels
 from recleak.data.ratings import Ratings
@@ -39,9 +39,14 @@ class PrivacySettings(Settings):
 
 
 def audit_privacy(
-    ratings: Ratings, settings: PrivacySettings, *, seed: int, item_popularity: Floats | None = None
+    ratings: Ratings,
+    settings: PrivacySettings | None = None,
+    *,
+    seed: int = DEFAULT_SEED,
+    item_popularity: Floats | None = None,
 ) -> AuditResult:
     """`item_popularity` is a public count for each item, for the paper's attack; NaN if unknown."""
+    settings = settings or PrivacySettings()
     require_labels(ratings)
     scheme, everyone = settings.scheme or Grouped(), Cells.of(ratings)
     if settings.scheme is not None:

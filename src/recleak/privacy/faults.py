@@ -39,7 +39,7 @@ REPEATS = Fault(
     "repeated-releases",
     "Do the fakes cancel out when releases of the same users are compared?",
     "the other releases",
-    "Give each user the same fakes and flips every time: recleak mask --key FILE does.",
+    "Give each user the same fakes and flips every time: `recleak mask --key FILE` does.",
 )
 
 

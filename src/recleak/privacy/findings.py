@@ -24,7 +24,7 @@ _KNOWS = (
     "also trains on the true ratings of half the users, and is scored on the other half only. The "
     "baseline holds the same true ratings and no release."
 )
-_SWEEP = "recleak privacy DATA --sweep compares the schemes on privacy and on usefulness."
+_SWEEP = "`recleak privacy DATA --sweep` compares the schemes on privacy and on usefulness."
 _MEASURES = {
     "car": "CAR",
     "caf": "CAF",
@@ -94,8 +94,8 @@ def who_rated_what(trial: Trial, framing: Framing) -> Finding:
     )
     fix = (
         "Any scheme that shows every real rating narrows the search, even with fakes that pass for "
-        "real (recleak mask --scheme decoys). Only --scheme ldp also hides real ratings, and a "
-        f"lower --epsilon hides more. {_SWEEP}"
+        "real (`--scheme decoys`). Only `--scheme ldp` also hides real ratings, and a "
+        f"lower `--epsilon` hides more. {_SWEEP}"
     )
     chart = _chart("Share of each user's real ratings named", "recall", measures)
     return _finding("who-rated-what", framing, gain, measures, best, reason, fix, (chart, table))
@@ -130,8 +130,8 @@ def how_they_rated(trial: Trial, framing: Framing) -> Finding:
     )
     fix = (
         "One coin for a whole group hides little, since the items' reputations show which way it "
-        "fell. Use many more --groups with --theta near 0.5, or recleak mask --scheme ldp with a "
-        f"low --epsilon. {_SWEEP}"
+        "fell. Use many more `--groups` with `--theta` near 0.5, or `--scheme ldp` with a "
+        f"low `--epsilon`. {_SWEEP}"
     )
     exhibits = _chart("Likes and dislikes told apart", metric, measures), table
     return _finding("how-they-rated", framing, gain, measures, best, reason, fix, exhibits, metric)

@@ -20,7 +20,7 @@ from recleak.report.wording import sentence_case
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31")
 _MARKERS = "os^Dv<>P"
 _WIDTH = 5.6
-_LEGEND_CHARACTERS = 62
+_LEGEND_CHARACTERS = 68
 
 
 def draw_svg(chart: Chart) -> str:
@@ -99,7 +99,7 @@ def _draw_categories(axes: Axes, chart: Chart) -> None:
         axes.set_xscale("log")
         axes.xaxis.set_minor_formatter(NullFormatter())
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(FuncFormatter(_tick_text))
     axes.set_xlabel(_wrapped(chart.y_label, 40))
     axes.grid(axis="x")

@@ -12,11 +12,12 @@ from recleak.report.pages import render_page
 def claims_table(reproduction: Reproduction) -> Table:
     return Table(
         title=reproduction.paper,
-        columns=("The paper says", "Measured (95% interval)", "Outcome"),
+        columns=("The paper says", "Measured (95% interval)", "Chance", "Outcome"),
         rows=tuple(
-            (claim.statement, f"{claim.measure}: {claim.measured}", claim.outcome)
+            (f"{claim.statement}\n", claim.measured, claim.chance, claim.outcome)
             for claim in reproduction.claims
         ),
+        note="The page says what each figure measures.",
     )
 
 

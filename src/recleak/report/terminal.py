@@ -27,7 +27,8 @@ _STYLES: dict[Verdict, str] = {
 def render_table(table: Table) -> RenderableType:
     grid = _grid()
     for heading, is_number in zip(table.columns, wording.number_columns(table), strict=True):
-        grid.add_column(_text(heading), justify="right" if is_number else "left", overflow="fold")
+        title = _text(wording.sentence_case(heading))
+        grid.add_column(title, justify="right" if is_number else "left", overflow="fold")
     for row in table.rows:
         grid.add_row(*(_text(wording.cell_text(cell)) for cell in row))
     note = [_text(table.note, "dim")] if table.note else []

@@ -46,6 +46,8 @@ def metric_label(finding: Finding) -> str:
 def cell_text(cell: Cell) -> str:
     if cell is None:
         return ""
+    if isinstance(cell, Estimate) and cell.low == cell.high:
+        return cell_text(cell.value)
     if isinstance(cell, Estimate):
         return f"{cell_text(cell.value)} ({cell_text(cell.low)} to {cell_text(cell.high)})"
     if isinstance(cell, float):

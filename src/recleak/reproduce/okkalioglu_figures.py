@@ -181,7 +181,7 @@ def _table(title: str, schemes: list[Grouped], results: Results) -> Table:
         (
             str(scheme.theta),
             scheme.groups,
-            str(scheme.beta or f"to {scheme.beta_max}"),
+            str(scheme.beta or f"≤{scheme.beta_max}"),
             round(repeats.of("fakes").mean()),
             repeats.mean("car"),
             repeats.mean("chance_car").value,
