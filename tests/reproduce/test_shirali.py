@@ -21,7 +21,12 @@ def movielens(real_data):
 
 @pytest.mark.parametrize(
     ("low", "high", "outcome"),
-    [(0.01, 0.06, "holds"), (0.01, 0.02, "holds in part"), (-0.01, 0.09, "does not hold")],
+    [
+        (0.01, 0.06, "holds"),
+        (0.01, 0.02, "holds in part"),
+        (-0.01, 0.09, "inconclusive"),
+        (-0.01, 0.02, "does not hold"),
+    ],
 )
 def test_a_claimed_gain_must_be_real_and_as_large(low, high, outcome):
     assert outcome_of_gain(Estimate(value=(low + high) / 2, low=low, high=high), 0.05) == outcome

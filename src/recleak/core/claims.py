@@ -1,10 +1,12 @@
 """What a reproduction of a paper returns."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from recleak.core.exhibits import Exhibit
 from recleak.core.intervals import Estimate
 from recleak.core.settings import Frozen
+
+Outcome: TypeAlias = Literal["holds", "holds in part", "does not hold", "inconclusive"]
 
 
 class Claim(Frozen):
@@ -14,7 +16,7 @@ class Claim(Frozen):
     measure: str
     measured: Estimate
     chance: float | None = None
-    outcome: Literal["holds", "holds in part", "does not hold"]
+    outcome: Outcome
     comment: str = ""
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 
 from recleak.core.arrays import Floats
-from recleak.core.claims import Claim, Reproduction
+from recleak.core.claims import Claim, Outcome, Reproduction
 from recleak.core.errors import InputError
 from recleak.core.intervals import Estimate, mean_estimate
 from recleak.core.limits import MAX_TRIALS
@@ -172,7 +171,7 @@ def _exactly(value: float) -> Estimate:
     return Estimate(value=value, low=value, high=value)
 
 
-def _outcome(*parts: bool | np.bool_) -> Literal["holds", "holds in part", "does not hold"]:
+def _outcome(*parts: bool | np.bool_) -> Outcome:
     if all(parts):
         return "holds"
     return "holds in part" if any(parts) else "does not hold"

@@ -1,12 +1,11 @@
 """Shirali's Figures 6 to 8, and each claim of the paper beside what is measured."""
 
 from collections.abc import Iterator
-from typing import Literal, TypeAlias
 
 from pydantic import Field
 
 from recleak.core.arrays import Floats
-from recleak.core.claims import Claim, Figure, Reproduction
+from recleak.core.claims import Claim, Figure, Outcome, Reproduction
 from recleak.core.exhibits import Chart, Reference, Series, Table
 from recleak.core.intervals import Estimate, mean_estimate
 from recleak.core.limits import MAX_TRIALS
@@ -18,8 +17,6 @@ from recleak.reproduce import shirali_movielens as movielens
 from recleak.reproduce import shirali_simulated as simulated
 from recleak.reproduce.shirali_movielens import LIKE_THRESHOLDS, SPLITS, Controlled
 from recleak.reproduce.shirali_trials import MECHANISMS, Curves, exhibits, lead
-
-Outcome: TypeAlias = Literal["holds", "holds in part", "does not hold"]
 
 _PAPER = "Shirali, Sequential Nature of Recommender Systems Disrupts the Evaluation Process"
 _NOTES = (
@@ -78,7 +75,7 @@ def reproduce_shirali(
 def outcome_of_gain(gain: Estimate, claimed: float = 0.0) -> Outcome:
     """A gain that is real but surely less than `claimed` holds in part."""
     if gain.low <= 0:
-        return "does not hold"
+        return "inconclusive" if gain.high > claimed else "does not hold"
     return "holds" if gain.high >= claimed else "holds in part"
 
 
@@ -109,6 +106,7 @@ def _from_order(curves: Curves, attack: str) -> str:
 def _wboost_claims(curves: Curves) -> tuple[Claim, ...]:
     passed = lead(curves, "WBoost", "Kaggle")[:, -1]
     blocked = mean_estimate(lead(curves, "WBoost", "Ladder")[:, -1])
+    to_spare = mean_estimate(passed / 2 - lead(curves, "WBoost", "Ladder")[:, -1])
     return (
         _gain_claim(
             "On simulated logs, WBoost passes boosting under Kaggle's mechanism.",
@@ -121,7 +119,7 @@ def _wboost_claims(curves: Curves) -> tuple[Claim, ...]:
             measure=_last_lead("WBoost", "Ladder"),
             measured=blocked,
             chance=0.0,
-            outcome="holds" if blocked.value < passed.mean() / 2 else "does not hold",
+            outcome=outcome_of_gain(to_spare),
             comment="It holds if less than half of the lead under Kaggle's mechanism is left.",
         ),
     )
