@@ -79,3 +79,22 @@ def test_ctrl_c_leaves_no_traceback_and_no_output(small_file, tmp_path):
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == ("Interrupted.\n", 130)
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        (["order", "ratings.csv", "--out", "ratings.csv"], "ratings.csv is not a folder"),
+        (["harden", "ratings.csv", "--out", "x" * 300], "too long"),
+        (["simulate", "--out", "real", "--overwrite"], "did not simulate"),
+        (["unmask", "ratings.csv", "--out=r/report.json", "--report=r"], "outside the --report"),
+    ],
+)
+def test_a_bad_target_is_refused(small_log, tmp_path, monkeypatch, capsys, command, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "real").mkdir()
+    for path in ("ratings.csv", "real/ratings.csv"):
+        small_log.write_csv(path)
+    assert run(command) == 2
+    assert cause in capsys.readouterr().err
+    assert pl.read_csv("real/ratings.csv").height == len(small_log)

@@ -53,5 +53,13 @@ def test_an_input_is_never_replaced(tmp_path):
 
 def test_a_target_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "file").write_text("")
-    with pytest.raises(InputError, match=r"Cannot write .*file"):
+    with pytest.raises(InputError, match="file is not a folder"):
         write_texts(tmp_path / "file", {"report.html": ""})
+
+
+def test_a_strangers_file_deep_in_an_earlier_output_is_kept(tmp_path):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private/notes.txt").write_text("")
+    with pytest.raises(InputError, match=r"notes\.txt"), staged(tmp_path, overwrite=True) as draft:
+        (draft / "private").mkdir(parents=True)
+    assert names(tmp_path) == ["private", "private/notes.txt"]

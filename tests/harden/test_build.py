@@ -64,9 +64,13 @@ def test_the_solution_holds_the_sources_labels(hardened, moody):
     assert result.remaining == 9
 
 
-def test_an_earlier_release_is_not_overwritten(hardened, moody):
+def test_an_earlier_release_is_not_overwritten(make_competition, moody):
+    folder, solution = make_competition()
     with pytest.raises(InputError, match="already exists"):
-        harden(moody, hardened.folder)
+        harden(moody, folder)
+    score(folder, solution.select("id", "label"), team="a")
+    with pytest.raises(InputError, match="holds recorded scores"):
+        harden(moody, folder, overwrite=True)
 
 
 def test_a_leak_that_remains_is_told_and_the_seed_is_not(moody, tmp_path, capsys):

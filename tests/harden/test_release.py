@@ -6,7 +6,7 @@ import pytest
 
 from recleak.core.errors import InputError
 from recleak.data.ratings import NANOSECONDS, Ratings
-from recleak.data.splits import given_split, make_split
+from recleak.data.splits import given_split, make_split, whole
 from recleak.data.writing import to_frame
 from recleak.harden.release import redraw
 from recleak.harden.timing import change_time
@@ -50,22 +50,31 @@ def test_attributes_follow_their_users_into_a_fresh_order(split):
     assert not originals.is_sorted()
 
 
-@pytest.mark.parametrize(("timed", "kept"), [(True, [1, 4, 5, 6]), (False, [4, 5, 6])])
-def test_copies_of_test_rows_go_but_history_stays(timed, kept):
-    def table(item, rating, time):
-        time = np.array(time) if timed else None
-        user = np.zeros(len(item), dtype=int)
-        return Ratings.from_columns(
-            user=user, item=np.array(item), rating=np.array(rating), time=time
-        )
+def test_numbers_that_stand_in_for_ids_are_not_published(split):
+    attributes = pl.DataFrame({"legacy": np.arange(30.0), "age": np.arange(30.0) // 3})
+    train = replace(split.train, user_attributes=attributes)
+    release = redraw(replace(split, train=train), seed=1)
+    assert release.split.train.user_attributes.columns == ["age"]
 
-    split = given_split(
-        table([1, 1, 1, 2, 3, 4], [1, 2, 3, 4, 5, 6], [10, 20, 30, 20, 20, 20]),
-        table([1], [2], [20]),
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_copies_of_test_rows_go_even_if_stamped_earlier(split, timed):
+    rows = whole(split) if timed else replace(whole(split), time=None)
+    test = rows.take(split.test.position)
+    train = replace(rows, time=rows.time - NANOSECONDS) if timed else rows
+    release = redraw(given_split(train, test), seed=0)
+    assert release.removed_rows == len(test)
+    assert not np.isin(release.split.train.pairs, release.split.test.pairs).any()
+
+
+def test_earlier_visits_are_history_and_stay():
+    rng, rows = np.random.default_rng(0), np.arange(1000)
+    visits = Ratings.from_columns(
+        user=rows % 10, item=rows // 10 % 10, rating=rng.integers(1, 6, 1000), time=rows
     )
-    release = redraw(split, seed=0)
-    assert sorted(release.split.train.values) == kept
-    assert release.removed_rows == 6 - len(kept)
+    release = redraw(make_split(visits, "global-time", seed=0), seed=0)
+    assert release.removed_rows == 0
+    assert np.isin(release.split.test.pairs, release.split.train.pairs).all()
 
 
 def test_a_training_part_of_copies_is_refused(split):

@@ -36,7 +36,7 @@ def test_settings_are_read_off_a_foreign_file_and_rows_keep_their_order():
     assert real_auc(rows, result) > 0.85
     assert calibration_error(result.guesses["p_real"].to_numpy(), real) < 0.05
     assert np.mean((result.guesses["p_like"].to_numpy() > 0.5)[real] == liked[real]) > 0.85
-    assert result.audit.finding("who-rated-what").verdict == "not-applicable"
+    assert result.audit.finding("who-rated-what").verdict == "inconclusive"
 
 
 def test_a_beta_for_each_user_is_noticed():

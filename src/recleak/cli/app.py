@@ -1,5 +1,6 @@
 """The table of commands, and what their outcomes mean as exit codes."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -53,6 +54,12 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(BAD_INPUT, str(error))
     except RecleakError as error:
         return _fail(FAILED, str(error))
+    except BrokenPipeError:
+        # Whoever read the output has gone, and Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except OSError as error:
+        return _fail(BAD_INPUT if error.filename else FAILED, str(error))
     except MemoryError:
         return _fail(FAILED, "Out of memory.")
     except Exception as error:
@@ -69,8 +76,10 @@ def main() -> NoReturn:
         sys.exit(run(sys.argv[1:]))
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr, flush=True)
-        # Staged output is already gone, and a normal exit would wait for busy worker threads.
-        os._exit(INTERRUPTED)
+    # Polars raises the interrupt twice, which can skip a `with` block's clean-up until collection.
+    gc.collect()
+    # A normal exit would wait for busy worker threads.
+    os._exit(INTERRUPTED)
 
 
 def _fail(code: int, message: str) -> int:

@@ -57,5 +57,9 @@ def harden(
         print(report.to_json())
     else:
         show(" ".join(headline(report.findings)), "", *report.preface)
-        show(f"Publish {out / 'public'} alone. Full report: {out / 'private' / 'report.html'}")
+        advice = "A leak remains: read the report before you publish" if report.leaks else "Publish"
+        show(
+            f"{advice} {out / 'public'}, and nothing else.",
+            f"Full report: {out / 'private/report.html'}",
+        )
     return LEAK_FOUND if fail_on_leak and report.leaks else 0

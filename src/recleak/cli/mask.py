@@ -6,8 +6,7 @@ from recleak.cli.console import running, show, show_findings
 from recleak.cli.masking import MaskingOptions
 from recleak.cli.options import Data, DataOptions, Json, Overwrite, ReleaseRun
 from recleak.core.errors import InputError
-from recleak.core.output import check_target, staged
-from recleak.core.seeds import DEFAULT_SEED
+from recleak.core.output import check_target, require_folder, staged
 from recleak.data.writing import write_csv
 from recleak.privacy import masking as library
 from recleak.privacy.keys import Key
@@ -40,6 +39,7 @@ def mask(
         each user the same fakes and flips, so that repeated releases don't cancel.
     """
     chosen = make_scheme(scheme, **masking.settings)
+    require_folder(out.parent)
     secret = None if key is None else _key_for(key, out)
     with running(run):
         ratings = source.load(data)
@@ -50,7 +50,7 @@ def mask(
             write_csv(masked.ratings, draft)
             if key is not None:
                 _keep(masked.key, key)
-    show_findings(Report.of(ratings, *filter(None, [masked.audit]), seed=DEFAULT_SEED), json=json)
+    show_findings(Report.of(ratings, *filter(None, [masked.audit]), seed=None), json=json)
     if not json:
         show(f"Wrote {len(masked.ratings):,} rows to {out}.", _key_note(key, run.seed))
     return 0

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from cyclopts import Group, Parameter
 
+from recleak.core.output import require_folder
 from recleak.core.seeds import DEFAULT_SEED
 from recleak.data import loading
 from recleak.data.ratings import Ratings
@@ -110,3 +111,7 @@ class ReportOptions:
     """The folder for report.html and report.json. Default: recleak-report, or none with --json."""
     json: Json = False
     fail_on_leak: FailOnLeak = False
+
+    def __post_init__(self) -> None:
+        if self.out is not None:
+            require_folder(self.out)

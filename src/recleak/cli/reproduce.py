@@ -8,6 +8,7 @@ from cyclopts import App, Parameter
 from recleak.cli.console import running, show, show_json, typed_command
 from recleak.cli.options import AuditRun, Json, given
 from recleak.core.claims import Reproduction
+from recleak.core.output import require_folder
 from recleak.data.loading import load, load_item_numbers
 from recleak.privacy.attacks.rules import read_rules
 from recleak.report.reproduction import claims_table, write_reproduction
@@ -42,6 +43,7 @@ def shirali(
         Balanced samples of each split. Default: 4.
     """
     settings = ShiraliSettings(**given(trials=trials, samples=samples))
+    require_folder(out)
     with running(run):
         result = reproduce_shirali(data, settings=settings, seed=run.seed)
     _present(result, out, json=json)
@@ -69,6 +71,7 @@ def okkalioglu(
     repeats
         Maskings at each setting. Default: 100.
     """
+    require_folder(out)
     with running(run):
         ratings = load(data)
         options = given(

@@ -1,14 +1,14 @@
-"""recleak simulate"""
+"""`recleak simulate`."""
 
 from pathlib import Path
-from typing import Any
 
 from recleak.cli.console import running, show, show_json
 from recleak.cli.options import Json, Overwrite, given
+from recleak.core.errors import InputError
 from recleak.core.output import check_target, staged
 from recleak.core.seeds import DEFAULT_SEED
 from recleak.data.summary import summarize
-from recleak.data.writing import write_folder
+from recleak.data.writing import SIMULATED_MARK, write_folder
 from recleak.models import simulator
 
 
@@ -52,7 +52,7 @@ def simulate(
     seed
         The same seed gives the same log.
     """
-    options: dict[str, Any] = given(
+    options = given(
         events=events,
         exploration=exploration,
         neighbours=neighbours,
@@ -64,6 +64,8 @@ def simulate(
     )
     settings = simulator.SimulationSettings(**options)
     check_target(out, overwrite=overwrite)
+    if any(out.glob("*")) and not (out / SIMULATED_MARK).exists():
+        raise InputError(f"{out} holds data that recleak did not simulate. Choose another --out.")
     with running():
         log = simulator.simulate(settings, seed=seed)
     with staged(out, overwrite=overwrite) as draft:

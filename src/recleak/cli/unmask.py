@@ -61,6 +61,8 @@ def unmask(
     """
     if not masked:
         raise InputError("Give at least one masked file.")
+    if report is not None and out.resolve().is_relative_to(report.resolve()):
+        raise InputError("The guesses name users, so keep --out outside the --report folder.")
     with running(run):
         tables = [load(path, columns=columns) for path in masked]
         real = None if truth is None else load(truth, like_above=like_above)

@@ -11,13 +11,23 @@ from recleak.core.errors import InputError
 def check_target(target: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse a target that would destroy something. Call it before long work, to fail early."""
     if not target.exists():
+        require_folder(target.parent)
         return
+    if target.samefile("."):
+        raise InputError("The current folder cannot be replaced. Name a folder inside it.")
     for source in inputs:
         if source.resolve().is_relative_to(target.resolve()):
             raise InputError(f"Writing {target} would overwrite the input {source}.")
     is_empty_folder = target.is_dir() and not any(target.iterdir())
     if not overwrite and not is_empty_folder:
         raise InputError(f"{target} already exists. Choose another --out, or add --overwrite.")
+
+
+def require_folder(folder: Path) -> None:
+    """Refuse a path that is no folder and cannot become one."""
+    for place in (folder, *folder.parents):
+        if place.is_file() or (place.is_symlink() and not place.exists()):
+            raise InputError(f"Cannot write into {folder}: {place} is not a folder.")
 
 
 @contextmanager
@@ -47,10 +57,8 @@ def _put_in_place(draft: Path, target: Path, *, aside: Path) -> None:
     if not (draft.is_dir() and target.is_dir()):
         draft.replace(target)
         return
-    if target.samefile("."):
-        raise InputError("The current folder cannot be replaced. Name a folder inside it.")
-    for entry in target.iterdir():
-        if not (draft / entry.name).exists():
+    for entry in target.rglob("*"):
+        if not (draft / entry.relative_to(target)).exists():
             raise InputError(f"Replacing {target} would delete {entry}. Choose another --out.")
     target.rename(aside)
     try:

@@ -59,6 +59,8 @@ def _with_known_header(sheet: Sheet) -> Sheet:
 def find_key(sheet: Sheet, role: str) -> Column:
     """The column of ids: by its name, or else the first."""
     header = sheet.header or ()
+    if header[:1] == (role,):
+        return Column(sheet, 0)
     named = names.best_named(role, header)
     other = "item" if role == "user" else "user"
     if not named and names.best_named(other, header[:1]):

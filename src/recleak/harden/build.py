@@ -14,6 +14,7 @@ from recleak.data.splits import Split
 from recleak.harden import files, outcome
 from recleak.harden.competition import Competition, Rules
 from recleak.harden.release import redraw
+from recleak.harden.store import transaction
 from recleak.harden.timing import TimeChange, change_time, honest_loss, mildest_change
 from recleak.order.audit import OrderSettings, audit_order
 from recleak.probe.audit import ProbeSettings, audit_probe
@@ -56,6 +57,7 @@ def harden(
     """
     if time not in ("auto", *get_args(TimeChange)):
         raise InputError(f"time should be auto or one of {', '.join(get_args(TimeChange))}.")
+    _require_no_scores(Competition(Path(out)))
     out, secret, board = Path(out), or_entropy(seed), _with_defaults(leaderboard)
     order = OrderSettings(metric=board.metric, tolerance=board.tolerance)
     split = load_split(data, seed=secret, **options)
@@ -88,6 +90,13 @@ def harden(
         report = after.model_copy(update={"preface": preface, "command": command})
         report.write(folder.private)
     return Hardened(out, time, rules, choice, loss, before, report)
+
+
+def _require_no_scores(earlier: Competition) -> None:
+    if earlier.store.exists():
+        with transaction(earlier.store) as ledger:
+            if ledger.submissions():
+                raise InputError(f"{earlier.root} holds recorded scores. Choose another --out.")
 
 
 def _with_defaults(leaderboard: ProbeSettings | None) -> ProbeSettings:

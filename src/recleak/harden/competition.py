@@ -70,7 +70,7 @@ class Competition:
             stored = json.loads(self._rules.read_bytes())
             require_format(self._rules, stored["format"])
             return Rules.model_validate(stored)
-        except (json.JSONDecodeError, KeyError, TypeError, ValidationError) as error:
+        except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, ValidationError) as error:
             raise InputError(f"{self._rules} is damaged: {error}") from None
 
 

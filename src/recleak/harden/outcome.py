@@ -32,11 +32,15 @@ def changes(
 ) -> Table:
     daily = f", {rules.per_day:,} a day" if rules.per_day else ""
     removed = f"{release.removed_rows:,} training rows that repeat a test row's user and item"
+    published = _attribute_names(release.split)
+    identifying = [name for name in _attribute_names(source) if name not in published]
+    unread = source.train.reading.joined(source.test.reading).unused
     rows = {
         "Rows and ids": "shuffled; users, items and test rows numbered afresh",
         "Time": describe_change(time) if has_time(source) else "none to publish",
         "Left out": removed if release.removed_rows else "",
-        "Not copied": "; ".join(source.train.reading.joined(source.test.reading).unused),
+        "Attributes": ", ".join(published),
+        "Not copied": "; ".join([*identifying, *unread]),
         "Scorer": make_mechanism(**rules.mechanism).describe(),
         "Budget of a team": f"{rules.budget:,} submissions{daily}",
         "On Kaggle or Codabench": choice.stateless.description,
@@ -56,6 +60,16 @@ def with_time_explained(audit: AuditResult, time: TimeChange) -> AuditResult:
     told = {"reason": "The release has no times."}
     findings = tuple(f.model_copy(update=told) if f.name == "time" else f for f in audit.findings)
     return audit.model_copy(update={"findings": findings})
+
+
+def _attribute_names(split: Split) -> list[str]:
+    tables = {"user": split.train.user_attributes, "item": split.train.item_attributes}
+    return [
+        f"{role} {name}"
+        for role, table in tables.items()
+        if table is not None
+        for name in table.columns
+    ]
 
 
 def _told(finding: Finding) -> str:

@@ -10,8 +10,11 @@ from recleak.core.errors import InputError
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
 from recleak.data.splits import Split
+from recleak.models.honest.folds import event_codes, is_cold
 
 _MOST_REMOVED = 0.5
+_MOSTLY_DISTINCT = 0.9
+_FEW_VALUES = 20
 
 
 @dataclass(frozen=True)
@@ -56,14 +59,16 @@ def redraw(split: Split, *, seed: int) -> Release:
 
 
 def _copies_of_test_rows(split: Split) -> Bools:
-    """Training rows with a test row's user and item. One from before it is history, and stays."""
+    """Training rows with a test row's user and item, but for earlier ones that are true history."""
     train, test = split.train, split.test
+    train_events, test_events = np.split(event_codes(train, test), [len(train)])
+    copies = ~is_cold(test_events, train_events)
     if train.time is None or test.time is None:
-        return pl.Series(train.pairs).is_in(pl.Series(test.pairs).implode()).to_numpy()
+        return copies
     first = pl.DataFrame({"pair": test.pairs, "tested": test.time}).group_by("pair").min()
     rows = pl.DataFrame({"pair": train.pairs, "time": train.time})
     rows = rows.join(first, on="pair", how="left", maintain_order="left")
-    return (rows["time"] >= rows["tested"]).fill_null(False).to_numpy()
+    return np.asarray(copies | (rows["time"] >= rows["tested"]).fill_null(False).to_numpy())
 
 
 def _renumbered(part: Ratings, users: Ints, items: Ints) -> Ratings:
@@ -74,11 +79,23 @@ def _renumbered(part: Ratings, users: Ints, items: Ints) -> Ratings:
         item=_new_codes(items, part.n_items)[part.item],
         user_ids=_fresh_ids(len(users)),
         item_ids=_fresh_ids(len(items)),
-        user_attributes=None if part.user_attributes is None else part.user_attributes[users],
-        item_attributes=None if part.item_attributes is None else part.item_attributes[items],
+        user_attributes=_anonymous(part.user_attributes, users),
+        item_attributes=_anonymous(part.item_attributes, items),
         position=np.arange(len(part), dtype=np.int32),
         row_id=None,
     )
+
+
+def _anonymous(attributes: pl.DataFrame | None, rows: Ints) -> pl.DataFrame | None:
+    """These rows, without the columns of whole numbers that could stand in for the old id."""
+    columns = [] if attributes is None else attributes[rows].get_columns()
+    kept = [column for column in columns if not _is_identifier(column.drop_nulls())]
+    return pl.DataFrame(kept) if kept else None
+
+
+def _is_identifier(values: pl.Series) -> bool:
+    is_whole = values.dtype.is_numeric() and (values == values.floor()).all()
+    return is_whole and values.n_unique() > max(_MOSTLY_DISTINCT * len(values), _FEW_VALUES)
 
 
 def _new_codes(old_codes: Ints, size: int) -> Ints:

@@ -75,8 +75,11 @@ def _team_name(team: str) -> str:
 
 def _read_solution(path: Path) -> tuple[pl.Series, Floats, Bools]:
     solution = read_table(path)
-    labels = solution["label"].cast(pl.Float64).to_numpy()
-    return solution["id"], labels, (solution["Usage"] == "Public").to_numpy()
+    try:
+        is_public = solution["Usage"].replace_strict({"Public": True, "Private": False})
+        return solution["id"], solution["label"].cast(pl.Float64).to_numpy(), is_public.to_numpy()
+    except pl.exceptions.PolarsError:
+        raise InputError(f"{path} is damaged: it needs id, label and Usage as written.") from None
 
 
 def _aligned_predictions(submission: TableSource, test_ids: pl.Series, rules: Rules) -> Floats:

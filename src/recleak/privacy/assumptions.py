@@ -103,7 +103,11 @@ def _estimated_fill(described: Scheme, filling: Filling) -> tuple[Scheme, list[s
         "The file shows few fakes or none that fall evenly on the catalogue. If its fakes mimic "
         "real ratings, p_real is too high: give --scheme decoys and --beta, or score with --truth."
     )
-    return described.model_copy(update=fill), [] if filling.clear else [doubt]
+    bound = (
+        "The fill rate was read off the cells least likely to be rated, so it is an upper bound. "
+        "Where no item is obscure it runs high, and p_real low: give --beta if you know it."
+    )
+    return described.model_copy(update=fill), [bound if filling.clear else doubt]
 
 
 def _check_fill(release: Cells, described: Scheme, filling: Filling) -> tuple[Scheme, list[str]]:

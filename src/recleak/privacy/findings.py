@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from recleak.core.arrays import Bools, Floats
 from recleak.core.exhibits import Cell, Chart, Series, Table
-from recleak.core.findings import Finding, judge
+from recleak.core.findings import Finding, Verdict, judge
 from recleak.core.intervals import Estimate, paired_gain
 from recleak.core.metrics import auc
 from recleak.privacy import scoring
@@ -51,17 +51,19 @@ class Framing:
     settings: dict[str, JsonValue] | None = None
 
 
-def unscored(*reasons: str) -> tuple[Finding, ...]:
-    """Both findings as not applicable, each with its reason."""
+def unscored(verdict: Verdict, *reasons: str) -> tuple[Finding, ...]:
+    """Both findings without numbers, each with its reason."""
     return tuple(
-        Finding.not_applicable(audit="privacy", name=name, question=q, metric=metric, reason=reason)
+        Finding(
+            audit="privacy", name=name, question=q, metric=metric, verdict=verdict, reason=reason
+        )
         for (name, (q, metric)), reason in zip(_QUESTIONS.items(), reasons, strict=True)
     )
 
 
 def too_few_users() -> tuple[Finding, ...]:
     reason = f"Attackers learn from other users, and this takes at least {MIN_USERS} of them."
-    return unscored(reason, reason)
+    return unscored("not-applicable", reason, reason)
 
 
 def who_rated_what(trial: Trial, framing: Framing) -> Finding:

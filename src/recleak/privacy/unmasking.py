@@ -176,6 +176,7 @@ def _judge(
         note for case, table in zip(cases, tables, strict=True) for note in _notes(case, table)
     ]
     scored = unscored(
+        "inconclusive",
         "Scoring takes --truth. By its own probabilities, the attack marks "
         f"{figures['expected_car']:.0%} of the real ratings rightly.",
         "Scoring takes --truth. By its own probabilities, the attack reads "
