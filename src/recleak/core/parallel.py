@@ -1,15 +1,16 @@
 """Run independent units of work on local cores or on a Dask cluster."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from recleak.core import progress
 from recleak.core.errors import InputError
@@ -52,7 +53,7 @@ def parallel_map(
     """
     todo = list(units)
     results = []
-    with progress.task(label, len(todo)) as advance, threadpool_limits(1), _mapper() as mapper:
+    with progress.task(label, len(todo)) as advance, _one_thread(), _mapper() as mapper:
         for result in mapper(partial(_run_alone, work), todo):
             results.append(result)
             advance(1)
@@ -61,8 +62,19 @@ def parallel_map(
 
 def _run_alone(work: Callable[[Unit], Result], unit: Unit) -> Result:
     # Threaded sums round differently, so one thread a unit keeps results equal on any workers.
-    with threadpool_limits(1), workers(jobs=1), progress.listening(progress.silent):
+    with _one_thread(), workers(jobs=1), progress.listening(progress.silent):
         return work(unit)
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1)
+    return limit
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """Finding the pools takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
 
 
 @contextmanager

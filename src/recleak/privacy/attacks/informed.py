@@ -23,6 +23,7 @@ from recleak.privacy.taste import Taste
 
 _TREES = 50
 _PRIOR_CELLS = 3.0
+_BATCH_CELLS = 50_000
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Study:
             _at(plausible, place, 0.5),
             _at(blind.p_like, place, 0.5),
         ]
-        features = np.column_stack(columns).astype(np.float32)
+        features = _side_by_side(columns)
         return cls(release, asked, clues, weights, features, draws)
 
 
@@ -73,12 +74,16 @@ def attack_informed(study: Study, known: Cells, *, seed: int) -> Guess:
 
     surplus = np.log((raters + _PRIOR_CELLS) / (expected + _PRIOR_CELLS))
     features = [study.features, surplus, np.log1p(raters), _taught_taste(study, known)]
-    log_odds = _learn(np.column_stack(features).astype(np.float32), real, trained, ~is_known, seed)
+    log_odds = _learn(_side_by_side(features), real, trained, ~is_known, seed)
 
     reputation = (likes + _PRIOR_CELLS * known.liked.mean()) / (raters + _PRIOR_CELLS)
     opinions = logit(np.clip(np.column_stack([study.features[:, -1], reputation]), 1e-3, 1 - 1e-3))
     model = OddsModel.fit(opinions[trained & real], liked[trained & real])
     return Guess(log_odds, expit(model.log_odds(opinions[~is_known])))
+
+
+def _side_by_side(columns: list[Floats]) -> Floats:
+    return np.hstack([part.reshape(len(part), -1) for part in columns], dtype=np.float32)
 
 
 def _at(values: Floats | Bools, place: Ints, missing: float) -> Floats:
@@ -124,4 +129,6 @@ def _learn(features: Floats, real: Bools, trained: Bools, scored: Bools, seed: i
         early_stopping=False,
         random_state=seed % 2**32,
     ).fit(examples, labels)
-    return np.asarray(trees.decision_function(features[scored]))
+    # The trees copy what they score to float64, so give them a little at a time.
+    batches = np.array_split(np.flatnonzero(scored), 1 + scored.sum() // _BATCH_CELLS)
+    return np.concatenate([trees.decision_function(features[batch]) for batch in batches])
