@@ -43,7 +43,7 @@ def changes(
         "Not copied": "; ".join([*identifying, *unread]),
         "Scorer": make_mechanism(**rules.mechanism).describe(),
         "Budget of a team": f"{rules.budget:,} submissions{daily}",
-        "On Kaggle or Codabench": choice.stateless.description,
+        "On Kaggle or Codabench": _stateless(choice),
     }
     return Table(
         title="What was written",
@@ -60,6 +60,14 @@ def with_time_explained(audit: AuditResult, time: TimeChange) -> AuditResult:
     told = {"reason": "The release has no times."}
     findings = tuple(f.model_copy(update=told) if f.name == "time" else f for f in audit.findings)
     return audit.model_copy(update={"findings": findings})
+
+
+def _stateless(choice: Choice) -> str:
+    best = choice.stateless
+    if best.within_tolerance:
+        return best.description
+    budget = f"only at {best.safe_queries:,} submissions" if best.safe_queries else "at no budget"
+    return f"{best.description}, which holds {budget}"
 
 
 def _attribute_names(split: Split) -> list[str]:

@@ -97,7 +97,7 @@ class Sweep(Frozen):
             "loss of like-accuracy or NDCG@10.",
         )
 
-    def _chart(self, measure: str, label: str) -> Chart:
+    def _chart(self, measure: str, label: str, note: str = "") -> Chart:
         series = (
             Series(
                 label=name,
@@ -114,11 +114,15 @@ class Sweep(Frozen):
             y_label=label,
             series=tuple(series),
             references=(Reference(label="no masking", value=getattr(self.unmasked, measure)),),
+            note=note,
         )
 
     def added_to(self, audit: AuditResult) -> AuditResult:
         """An audit's result, with this sweep's advice, charts and figures."""
-        charts = self._chart("ndcg", "NDCG@10"), self._chart("like_accuracy", "Like-accuracy")
+        charts = (
+            self._chart("ndcg", "NDCG@10", self.advice),
+            self._chart("like_accuracy", "Like-accuracy"),
+        )
         exhibits: tuple[Exhibit, ...] = (*charts, self.table, *audit.exhibits)
         notes = tuple(dict.fromkeys((self.advice, *audit.notes, *self.notes)))
         figures = audit.figures | {"sweep": self.model_dump(mode="json", exclude={"notes"})}
