@@ -57,9 +57,8 @@ def harden(
         print(report.to_json())
     else:
         show(" ".join(headline(report.findings)), "", *report.preface)
-        advice = "A leak remains: read the report before you publish" if report.leaks else "Publish"
-        show(
-            f"{advice} {out / 'public'}, and nothing else.",
-            f"Full report: {out / 'private/report.html'}",
-        )
+        if report.leaks:
+            show("A leak remains, so read the report before you publish.")
+        show(f"For participants, and nothing else: {out / 'public'}")
+        show(f"Full report: {out / 'private' / 'report.html'}")
     return LEAK_FOUND if fail_on_leak and report.leaks else 0

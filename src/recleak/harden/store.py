@@ -89,7 +89,7 @@ def transaction(path: Path) -> Iterator[Ledger]:
         # A fresh store would hand every team a fresh budget.
         raise InputError(f"The score store {path} is missing. Restore it from a backup.")
     try:
-        with closing(sqlite3.connect(path, _WAIT_SECONDS)) as connection, connection:
+        with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             require_format(path, connection.execute("PRAGMA user_version").fetchone()[0])
             yield Ledger(connection)
