@@ -24,7 +24,9 @@ from .privacy.schemes import make_scheme as make_scheme
 from .privacy.sweep import sweep as sweep
 from .privacy.unmasking import unmask as unmask
 from .probe.audit import audit_probe as audit_probe
+from .probe.mechanisms import make_mechanism as make_mechanism
 from .probe.recover import recover_labels as recover_labels
+from .probe.scoring import score_submission as score_submission
 from .probe.settings import ProbeSettings as ProbeSettings
 from .report.document import Report as Report
 from .reproduce.okkalioglu import reproduce_okkalioglu as reproduce_okkalioglu
