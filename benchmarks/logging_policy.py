@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import data_folder, head, show
+from recleak.core.findings import SCORE_TOLERANCE
 from recleak.core.parallel import parallel_map
 from recleak.data.loading import load
 from recleak.data.ratings import NANOSECONDS
@@ -17,7 +18,6 @@ from recleak.data.splits import make_split
 from recleak.models.honest import quick_predictions
 from recleak.models.simulator import SimulationSettings, builtin_log, simulate
 from recleak.order.logging_policy import audit_logging_policy
-from recleak.order.settings import DEFAULT_TOLERANCE
 
 VERDICTS = ("leak", "inconclusive", "none-found")
 
@@ -47,7 +47,7 @@ def with_unheeded_ratings(log, seed):
 
 def audit(make_log, seed):
     split = make_split(make_log(seed), "random", seed=seed)
-    return audit_logging_policy(split, tolerance=DEFAULT_TOLERANCE, seed=seed)
+    return audit_logging_policy(split, tolerance=SCORE_TOLERANCE, seed=seed)
 
 
 def main(folder):

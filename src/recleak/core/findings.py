@@ -11,6 +11,9 @@ from recleak.core.settings import Frozen
 AuditName: TypeAlias = Literal["order", "probe", "privacy"]
 Verdict: TypeAlias = Literal["leak", "none-found", "inconclusive", "not-applicable"]
 
+SCORE_TOLERANCE = 0.005
+"""The default for a gain in a competition's metric; for RMSE, in standard deviations."""
+
 
 def judge(gain: Estimate, tolerance: float) -> Verdict:
     """A leak is surely above zero and past the tolerance; an all-clear is surely below it."""

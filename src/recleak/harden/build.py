@@ -81,7 +81,7 @@ def harden(
 
         plain, guarded = _probe_before_and_after(written, board, rules)
         before = Report.of(split, order_before, plain, seed=None)
-        after = Report.of(split, order_after, guarded, seed=None)
+        after = before.model_copy(update={"audits": (order_after, guarded)})
         loss = honest_loss(order_before, order_after, order)
         preface = (
             outcome.comparison(before, after, honest_loss=loss),

@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 
 from recleak.core.arrays import Floats
+from recleak.core.findings import SCORE_TOLERANCE
 from recleak.core.intervals import Estimate, paired_gain
 from recleak.core.metrics import METRIC_LABELS, Metric, score
 from recleak.data.splits import Split
 from recleak.models.honest.outcome import Outcome, target_values
 from recleak.order.leaderboard import Leaderboard
-from recleak.order.settings import DEFAULT_TOLERANCE, OrderSettings
+from recleak.order.settings import OrderSettings
 from recleak.order.trials import Trial
 
 _FEWEST_USERS = 20
@@ -41,7 +42,7 @@ class Referee:
         blocks = test.item if few_items else None
         return cls(
             metric=metric,
-            tolerance=settings.tolerance or DEFAULT_TOLERANCE * scale,
+            tolerance=settings.tolerance or SCORE_TOLERANCE * scale,
             resolution=scale
             * min(_NOTICEABLE_EVIDENCE / (balance * min(len(split.train), len(test))), 0.5),
             board=Leaderboard(

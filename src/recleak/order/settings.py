@@ -9,8 +9,6 @@ from recleak.core.settings import Settings
 
 ChannelName: TypeAlias = Literal["time", "row-order", "ids", "logging-policy"]
 
-DEFAULT_TOLERANCE = 0.005
-
 
 class OrderSettings(Settings):
     metric: Metric = "auc"

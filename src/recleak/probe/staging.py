@@ -3,6 +3,7 @@
 import numpy as np
 
 from recleak.core.arrays import Floats
+from recleak.core.findings import SCORE_TOLERANCE
 from recleak.core.seeds import spawn
 from recleak.data.ratings import Ratings
 from recleak.data.splits import Split, balanced_sample
@@ -12,8 +13,6 @@ from recleak.probe.contest import Contest
 from recleak.probe.settings import ProbeSettings
 from recleak.probe.strongest import Attacker
 from recleak.probe.view import LIKE_LEVELS, Budget, Prior, flat_prior, time_order
-
-_TOLERANCE = 0.005
 
 
 def make_attacker(split: Split, settings: ProbeSettings, *, seed: int) -> Attacker:
@@ -44,7 +43,7 @@ def make_contest(split: Split, settings: ProbeSettings, *, seed: int) -> Contest
 
 def tolerance_of(settings: ProbeSettings, contest: Contest) -> float:
     scale = float(contest.labels.std()) if settings.metric == "rmse" else 1.0
-    return settings.tolerance or _TOLERANCE * scale
+    return settings.tolerance or SCORE_TOLERANCE * scale
 
 
 def trials_of(settings: ProbeSettings, contest: Contest, budget: Budget) -> int:

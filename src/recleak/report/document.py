@@ -5,7 +5,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 from pydantic import Field
 
 from recleak.core.exhibits import Table
@@ -25,7 +24,6 @@ class Report(Frozen):
 
     seed: int | None
     """None for a release, whose seed is a secret."""
-    subject: str
     data: Summary
     split: str | None
     audits: tuple[AuditResult, ...]
@@ -39,12 +37,25 @@ class Report(Frozen):
         split = data.description if isinstance(data, Split) else None
         return cls(
             seed=seed,
-            subject=_subject(ratings, split),
             data=summarize(ratings),
             split=split,
             audits=audits,
             inputs=ratings.reading.files,
         )
+
+    @property
+    def subject(self) -> str:
+        """What was audited, in a few sentences."""
+        data = self.data
+        source = "Simulated data" if data.simulated else data.source
+        counts = f"{data.rows:,} ratings, {data.users:,} users, {data.items:,} items"
+        sentences = [f"{source}: {counts}."]
+        if data.like_above is not None:
+            why = "" if data.like_above_given else ", the middle of the scale"
+            sentences.append(f"A like is a rating above {data.like_above:g}{why}.")
+        if self.split:
+            sentences.append(f"{wording.sentence_case(self.split)}.")
+        return " ".join(sentences)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -85,16 +96,3 @@ class Report(Frozen):
     def __str__(self) -> str:
         lines = (f"{f.name}: {wording.verdict_label(f)}. {f.reason}" for f in self.findings)
         return "\n".join([" ".join(wording.headline(self.findings)), *lines])
-
-
-def _subject(ratings: Ratings, split: str | None) -> str:
-    reading = ratings.reading
-    users, items = (np.count_nonzero(np.bincount(ids)) for ids in (ratings.user, ratings.item))
-    source = "Simulated data" if reading.simulated else reading.source
-    sentences = [f"{source}: {len(ratings):,} ratings, {users:,} users, {items:,} items."]
-    if ratings.like_above is not None:
-        why = "" if ratings.like_above_given else ", the middle of the scale"
-        sentences.append(f"A like is a rating above {ratings.like_above:g}{why}.")
-    if split:
-        sentences.append(f"{wording.sentence_case(split)}.")
-    return " ".join(sentences)
