@@ -1,10 +1,16 @@
-"""Large ratings files with skewed activity and popularity, tastes, and moods that leak by time."""
+"""Large inputs: ratings whose moods leak by time, and a contest in which one column leaks."""
+
+from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 _TASTES = 4
 _SITTING = 25
+_ROWS_PER_USER, _ROWS_PER_ITEM = 60, 600
+_CELLS_AT_ONCE = 10_000_000
+_DEVICES = pl.Series(["phone", "tablet", "desktop", "television", "smart speaker"])
 
 
 def generate(rows, users, items, *, seed=0):
@@ -32,3 +38,47 @@ def generate(rows, users, items, *, seed=0):
             "timestamp": start[sitting] + 20 * (np.arange(rows) % _SITTING),
         }
     ).sort("userId", "movieId")
+
+
+def write_contest(folder, test_rows, columns, *, seed=0):
+    """Write train.csv and test.csv, of equal length, and solution.csv, for predicting clicks.
+
+    Beside the ids, each row has that many `columns`. `dwell` is measured after the click, and
+    leaks it. The others are facts about the user or the item, or noise.
+    """
+    folder, rng = Path(folder), np.random.default_rng(seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    users = rng.normal(0, 0.7, 2 * test_rows // _ROWS_PER_USER + 20)
+    items = rng.normal(-1, 0.7, 2 * test_rows // _ROWS_PER_ITEM + 20)
+    step = _CELLS_AT_ONCE // columns
+    with (
+        (folder / "train.csv").open("wb") as train,
+        (folder / "test.csv").open("wb") as test,
+        (folder / "solution.csv").open("wb") as solution,
+    ):
+        for start in range(0, test_rows, step):
+            ids, is_first = np.arange(start, min(start + step, test_rows)), start == 0
+            _clicks(ids, users, items, columns, rng).write_csv(train, include_header=is_first)
+            hidden = _clicks(ids + test_rows, users, items, columns, rng)
+            hidden.drop("clicked").write_csv(test, include_header=is_first)
+            usage = pl.Series(["Public", "Private"])[(rng.random(len(ids)) > 0.3).astype(int)]
+            hidden.select("id", "clicked", Usage=usage).write_csv(solution, include_header=is_first)
+
+
+def _clicks(ids, users, items, columns, rng):
+    size = len(ids)
+    user, item = ((len(one) * rng.random(size) ** 2).astype(int) for one in (users, items))
+    clicked = (users[user] + items[item] + rng.logistic(size=size) > 0).astype(np.int8)
+    kinds = {
+        "price": lambda n: np.round(5 + item * (7919 + n) % 19_997 / 100, 2),
+        "device": lambda n: _DEVICES[user // n % len(_DEVICES)],
+        "visits": lambda n: rng.geometric(0.05, size),
+        "feature": lambda n: np.round(rng.normal(size=size), 4),
+        "site": lambda n: "s" + pl.Series(rng.zipf(1.3, size) % 50_000 * 7919).cast(pl.String),
+        "is_member": lambda n: user // n % 2,
+        "offset": lambda n: pl.Series(rng.integers(-60, 60, size)).replace(range(50, 60), None),
+    }
+    others = {f"{name}_{n}": kinds[name](n) for n, name in zip(range(1, columns), cycle(kinds))}
+    dwell = np.round(rng.lognormal(2 + clicked, 1), 1)
+    rows = {"id": ids, "user_id": user, "item_id": item, **others, "dwell": dwell}
+    return pl.DataFrame({**rows, "clicked": clicked})
