@@ -16,9 +16,9 @@ from recleak.privacy.settings import PrivacySettings
 from recleak.probe.audit import audit_leaderboard
 from recleak.probe.settings import ProbeSettings
 from recleak.report.document import Report
-from recleak.report.wording.order import order_section
+from recleak.report.wording.order.section import order_section
 from recleak.report.wording.privacy.section import privacy_section
-from recleak.report.wording.probe import probe_section
+from recleak.report.wording.probe.section import probe_section
 from recleak.tasks import Predictions, Problem, metric_for, prepare
 
 

@@ -24,7 +24,7 @@ from recleak.probe.audit import audit_leaderboard
 from recleak.probe.choice import choose_mechanism
 from recleak.probe.staging import make_contest
 from recleak.probe.usage import choose_usage
-from recleak.report.wording.probe import choice_reason
+from recleak.report.wording.probe.section import choice_reason
 from recleak.tasks import prepare
 from tests.probe import made_up
 

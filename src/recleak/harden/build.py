@@ -33,9 +33,9 @@ from recleak.probe.choice import Choice, choose_mechanism
 from recleak.probe.settings import ProbeSettings
 from recleak.report.document import Report
 from recleak.report.wording import harden as wording
-from recleak.report.wording.order import order_section
+from recleak.report.wording.order.section import order_section
 from recleak.report.wording.privacy.section import privacy_section
-from recleak.report.wording.probe import probe_section
+from recleak.report.wording.probe.section import probe_section
 from recleak.tasks import metric_for, prepare
 
 

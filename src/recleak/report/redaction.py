@@ -14,17 +14,23 @@ DECIMALS = 5
 """An exact AUC is a fraction over likes times dislikes, from which both can be read."""
 
 _GIVEN_BY_THE_OWNER = {"settings", "tolerance"}
-_OF_LABELS = ("rating_min", "rating_max", "rating_mean", "like_share")
 
 
 def public_summary(data: Ratings | Split) -> Summary:
     """Counts of all rows. Figures of labels are the training part's, or else coarse."""
     if isinstance(data, Split):
-        of_labels = summarize(data.train).model_dump(include=set(_OF_LABELS))
-        return summarize(data).model_copy(update={**of_labels, "task": data.task})
+        return summarize(data).model_copy(update={**_of_labels(data.train), "task": data.task})
     summary = summarize(data)
     figures = summary.model_dump(include={"rating_mean", "like_share"}, exclude_none=True)
     return summary.model_copy(update={name: round(value, 2) for name, value in figures.items()})
+
+
+def _of_labels(train: Ratings) -> dict[str, float | None]:
+    names, values = ("rating_min", "rating_max", "rating_mean", "like_share"), train.rating
+    if values is None:
+        return dict.fromkeys(names)
+    figures = values.min(), values.max(), values.mean(), train.liked.mean()
+    return dict(zip(names, map(float, figures), strict=True))
 
 
 def rounded(value: Value) -> Value:

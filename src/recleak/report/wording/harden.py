@@ -18,7 +18,7 @@ from recleak.probe.choice import Choice
 from recleak.probe.usage import UsageChoice
 from recleak.report.document import Report
 from recleak.report.findings import Finding
-from recleak.report.wording.probe import choice_reason, stateless_advice
+from recleak.report.wording.probe.section import choice_reason, stateless_advice
 from recleak.report.wording.summary import (
     gain_text,
     interval_text,

@@ -11,7 +11,7 @@ from recleak.core.measurement import Verdict
 from recleak.data.summary import Summary
 from recleak.metrics import get_metric
 from recleak.report.findings import AuditName, Finding
-from recleak.report.text import printable
+from recleak.report.text import listed, printable, sentence_case
 
 AUDIT_TITLES: dict[AuditName, str] = {
     "order": "What the published files give away",
@@ -96,10 +96,6 @@ def number_columns(table: Table) -> list[bool]:
     ]
 
 
-def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def subject(data: Summary, split: str | None) -> str:
     source = "Simulated data" if data.simulated else data.source
     rows = "events" if data.like_above is None else "rows"
@@ -150,15 +146,6 @@ def headline(findings: Sequence[Finding]) -> list[str]:
     if "Leak" not in map(verdict_label, findings):
         sentences.append("An audit is a lower bound on risk: a better attack may find more.")
     return sentences
-
-
-def listed(names: Sequence[str]) -> str:
-    """Names as a sentence lists them.
-
-    >>> listed(["time", "ids", "ties"])
-    'time, ids and ties'
-    """
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def _subjects(findings: Sequence[Finding]) -> list[str]:

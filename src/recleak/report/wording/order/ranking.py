@@ -7,7 +7,7 @@ from recleak.order.channels.ranking.overlap import OverlapChannel
 from recleak.order.channels.ranking.row_order import RetrievalRowOrderChannel
 from recleak.order.channels.ranking.ties import TieChannel
 from recleak.order.channels.ranking.time import LaterEventsChannel
-from recleak.report.wording.order_wording import Wording
+from recleak.report.wording.order.base import Wording
 
 RANKING_WORDINGS: dict[type[Channel], Wording] = {
     LaterEventsChannel: Wording(

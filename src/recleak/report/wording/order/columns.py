@@ -4,7 +4,7 @@ from shlex import quote
 
 from recleak.models.columns.column import Column
 from recleak.order.results import ChannelResult
-from recleak.report.wording.order_wording import Wording
+from recleak.report.wording.order.base import Wording
 
 _STATISTICS = {"rating": "ratings", "like": "likes", "count": "number of rows"}
 _TABLES = {

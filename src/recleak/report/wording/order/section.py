@@ -7,10 +7,10 @@ from recleak.core.measurement import Measurement
 from recleak.metrics import Metric
 from recleak.order.results import ChannelResult, OrderResult
 from recleak.report.findings import AuditResult, Finding
-from recleak.report.wording.order_channels import wording_of
-from recleak.report.wording.order_facts import notes, overlap_table
-from recleak.report.wording.order_ranking import RANKING_WORDINGS
-from recleak.report.wording.order_wording import Wording
+from recleak.report.wording.order.base import Wording
+from recleak.report.wording.order.channels import wording_of
+from recleak.report.wording.order.facts import notes, overlap_table
+from recleak.report.wording.order.ranking import RANKING_WORDINGS
 
 _VISIBLE = 0.0005
 """A smaller difference does not show in three decimals."""

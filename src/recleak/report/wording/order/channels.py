@@ -6,13 +6,13 @@ from dataclasses import asdict
 from recleak.models.logging_knn.recommender import Policy
 from recleak.order.channels.repeats import LOOKED_UP, REPEATS, SAMPLING
 from recleak.order.results import ChannelResult
-from recleak.report.wording.order_columns import (
+from recleak.report.wording.order.base import Wording
+from recleak.report.wording.order.columns import (
     column_wording,
     embedding_wording,
     joint_wording,
     table_wording,
 )
-from recleak.report.wording.order_wording import Wording
 
 
 def _time(result: ChannelResult) -> Wording:

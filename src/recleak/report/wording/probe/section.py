@@ -10,7 +10,7 @@ from recleak.probe.attacks import ATTACKS, AUTO
 from recleak.probe.audit import ProbeResult
 from recleak.probe.choice import RIGHT_ORDER, Choice
 from recleak.report.findings import AuditResult, Finding
-from recleak.report.wording.probe_exhibits import close_models, exhibits
+from recleak.report.wording.probe.exhibits import close_models, exhibits
 
 _BOARD_FIX = (
     "Decide the final ranking on private rows, allow fewer submissions, and guard the scores: "

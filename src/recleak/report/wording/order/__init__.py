@@ -1,0 +1,1 @@
+"""The words for the order audit: what the published files give away."""

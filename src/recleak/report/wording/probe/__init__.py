@@ -1,0 +1,1 @@
+"""The words for the probe audit: what leaderboard scores give away."""
