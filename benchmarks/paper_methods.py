@@ -10,7 +10,7 @@ from recleak.models.logging_knn.posterior import PosteriorSettings, infer_labels
 from recleak.privacy.attacks.paper import mark_by_popularity
 from recleak.privacy.cells import Cells
 from recleak.probe.attacks import ATTACKS
-from recleak.probe.trials import error_curves
+from recleak.probe.error_curves import error_curves
 from recleak.reproduce.shirali_movielens import figure_8, official_test_part
 from recleak.reproduce.shirali_trials import draw_test_set
 from tests.models import oracle as plain_models

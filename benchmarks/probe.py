@@ -14,9 +14,9 @@ import recleak
 from benchmarks.harness import data_folder, table
 from recleak.metrics import Answers
 from recleak.probe.assessment import Assessor
-from recleak.probe.choice import choose_mechanism
-from recleak.probe.staging import make_contest
-from recleak.probe.usage import choose_usage
+from recleak.probe.choice.mechanism import choose_mechanism
+from recleak.probe.choice.usage import choose_usage
+from recleak.probe.make_contest import make_contest
 from recleak.tasks import prepare
 
 DATA_SETS = ("ml-100k", "ml-latest-small", "movietweetings-100k", "filmtrust", "ml-1m")

@@ -11,7 +11,7 @@ from recleak.metrics import Answers, Metric, get_metric
 from recleak.probe.contest import Contest
 from recleak.probe.groupings import untrained_groupings
 from recleak.probe.lists import RankedLists
-from recleak.probe.parts import Parts
+from recleak.probe.partition import Partition
 from recleak.probe.prior import LIKE_LEVELS, Grouping, Prior
 
 METRICS = ["error", "auc", "logloss", "rmse"]
@@ -66,7 +66,7 @@ def contest(rows, metric="error", *, trained=False, public_share=1.0, likes=0.5,
         metric=get_metric(metric),
         answers=Answers(labels),
         prior=honest if trained else Prior.flat(rows, levels, rated=rated),
-        parts=Parts(labels > labels.mean(), public_share, needs_both=metric == "auc"),
+        parts=Partition(labels > labels.mean(), public_share, needs_both=metric == "auc"),
         groupings=tuple(untrained_groupings(table)),
     )
 
@@ -98,7 +98,7 @@ def list_contest(queries, metric="ndcg@10", *, size=40, public_share=1.0, trend=
         metric=metric,
         answers=Answers(labels.ravel(), starts, ones),
         prior=Prior.of_chances(np.tile(chance, queries)),
-        parts=Parts(ones == 0, public_share),
+        parts=Partition(ones == 0, public_share),
         groupings=(Grouping("item", item.ravel(), np.full(2 * size, 0.1)),),
         lists=RankedLists.of(metric, starts, ones),
     )

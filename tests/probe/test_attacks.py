@@ -25,9 +25,9 @@ from recleak.probe.attacks.bayes.posterior import (
     Observation,
     truncated_moments,
 )
-from recleak.probe.attacks.weighing import Weighings
+from recleak.probe.attacks.detecting_matrix import DetectingMatrix
 from recleak.probe.boards import Board
-from recleak.probe.staging import make_contest
+from recleak.probe.make_contest import make_contest
 from recleak.tasks import prepare
 from tests.probe import made_up
 from tests.probe.made_up import METRICS, Brier, alike, contest, play, relabelled
@@ -147,18 +147,20 @@ def test_a_copy_sent_to_another_worker_plays_the_same(kind):
 
 
 def test_the_weighing_matrix_is_the_known_one():
-    assert Weighings.plan(coins=99, most=3).on_scale.tolist() == [
+    assert DetectingMatrix.plan(coins=99, most=3).on_scale.tolist() == [
         [1, 0, 1, 1],
         [0, 1, 0, 1],
         [1, 1, 0, 0],
     ]
-    capacities = [len(Weighings.plan(coins=9999, most=most).owner) for most in (7, 63, 99, 255)]
+    capacities = [
+        len(DetectingMatrix.plan(coins=9999, most=most).owner) for most in (7, 63, 99, 255)
+    ]
     assert capacities == [12, 192, 316, 1024]
 
 
 @given(coins=st.integers(1, 400), bits=st.integers(1, 2), seed=st.integers(0, 99))
 def test_weighings_decode_any_coins(coins, bits, seed):
-    plan = Weighings.plan(coins=coins, most=1000, bits=bits)
+    plan = DetectingMatrix.plan(coins=coins, most=1000, bits=bits)
     truth = np.random.default_rng(seed).integers(2**bits, size=coins)
     decoded, explained = plan.decode(plan.on_scale @ truth)
     assert explained

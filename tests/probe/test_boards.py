@@ -10,7 +10,7 @@ from recleak.core.seeds import generator, spawn
 from recleak.leaderboard.description import Budget
 from recleak.leaderboard.mechanisms import MECHANISMS
 from recleak.metrics import Answers
-from recleak.probe.bits import ErrorBoards, pack
+from recleak.probe.packed_boards import ErrorBoards, pack
 from tests.leaderboard.submissions import shown_in_turn, wandering
 from tests.probe import oracle
 from tests.probe.made_up import F1, METRICS, Brier, contest

@@ -19,11 +19,11 @@ from recleak.data.splits import given_split
 from recleak.leaderboard.description import Budget
 from recleak.metrics import Answers
 from recleak.probe.attacks import ATTACKS
-from recleak.probe.attacks.nudges import Nudge
+from recleak.probe.attacks.perturbation import Perturbation
 from recleak.probe.audit import audit_leaderboard
-from recleak.probe.choice import choose_mechanism
-from recleak.probe.staging import make_contest
-from recleak.probe.usage import choose_usage
+from recleak.probe.choice.mechanism import choose_mechanism
+from recleak.probe.choice.usage import choose_usage
+from recleak.probe.make_contest import make_contest
 from recleak.report.wording.probe.section import choice_reason
 from recleak.tasks import prepare
 from tests.probe import made_up
@@ -139,7 +139,7 @@ def test_a_nudge_foretells_the_change_in_the_score(metric, shift):
         else made_up.list_contest(600, metric)
     )
     view, rng = game.view(make_mechanism("rounded"), Budget(1)), np.random.default_rng(0)
-    start, nudge = Nudge.of(view, 0).predictions, Nudge.of(view, shift)
+    start, nudge = Perturbation.of(view, 0).predictions, Perturbation.of(view, shift)
     foretold = nudge.expected + nudge.weight * (game.answers.labels - game.prior.mean)
     errors = []
     for _ in range(60):

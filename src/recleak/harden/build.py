@@ -29,7 +29,7 @@ from recleak.order.results import OrderResult
 from recleak.order.settings import OrderSettings
 from recleak.privacy.audit import audit_plain
 from recleak.probe.audit import audit_leaderboard
-from recleak.probe.choice import Choice, choose_mechanism
+from recleak.probe.choice.mechanism import Choice, choose_mechanism
 from recleak.probe.settings import ProbeSettings
 from recleak.report.document import Report
 from recleak.report.wording import harden as wording

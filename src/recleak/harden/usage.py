@@ -11,8 +11,8 @@ from recleak.core.prf import permutation
 from recleak.data.ratings import ordered_by
 from recleak.data.splits import Split
 from recleak.harden.variants import still_published
+from recleak.probe.choice.usage import UsageChoice, choose_usage
 from recleak.probe.settings import ProbeSettings
-from recleak.probe.usage import UsageChoice, choose_usage
 from recleak.tasks import Problem, prepare
 
 
@@ -27,15 +27,15 @@ def with_usage(
     is_public = np.zeros(whole.test.position.max() + 1, bool)
     is_public[whole.test.position] = (
         _draw(whole, choice.groups, board.scored_share, seed=secret)
-        if choice.stretch is None
-        else choice.stretch.public
+        if choice.block is None
+        else choice.block.public
     )
 
     def marked(split: Split) -> Split:
         return replace(split, test=replace(split.test, is_public=is_public[split.test.position]))
 
-    if choice.stretch is not None and choice.stretch.gap.any():
-        scored = marked(replace(whole, test=whole.test.take(~choice.stretch.gap)))
+    if choice.block is not None and choice.block.gap.any():
+        scored = marked(replace(whole, test=whole.test.take(~choice.block.gap)))
         known = still_published(known, scored)
         return prepare(scored, metric=problem.metric, known_in_advance=known, seed=seed), choice
     return replace(problem, whole=marked(whole), split=marked(problem.split)), choice

@@ -8,12 +8,12 @@ from recleak.core.intervals import Estimate
 from recleak.leaderboard.description import Budget
 from recleak.leaderboard.mechanisms import Mechanism, make_mechanism
 from recleak.leaderboard.mechanisms.thresholdout import Thresholdout
+from recleak.probe.attacker import Attacker, AttackGain
 from recleak.probe.attacks import AUTO
 from recleak.probe.contest import Contest
-from recleak.probe.race import Attacker, AttackGain
+from recleak.probe.honest_teams import HonestTeams
+from recleak.probe.running_scores import RunningScore, running_score_for
 from recleak.probe.settings import ProbeSettings
-from recleak.probe.tallies import Tally, tally_for
-from recleak.probe.teams import HonestTeams
 
 EXACT = make_mechanism("rounded", decimals=5)
 # With no honest model to steer by, the attacks lose their grip on coarse scores past this size.
@@ -52,14 +52,14 @@ class Assessor:
             return False
         return self._public.obstacle(mechanism, self.settings.budget) is None
 
-    def public(self, mechanism: Mechanism, budget: Budget, *, glance: bool = False) -> AttackGain:
+    def public(self, mechanism: Mechanism, budget: Budget, *, quick: bool = False) -> AttackGain:
         """The gain in the true public score, or under thresholdout in the shown one."""
         # Row by row, a gain follows the queries for each row, so a sample gets its share of them.
         scaled = budget.cut_to(math.ceil(budget.queries * self.contest.sampled))
         if not isinstance(mechanism, Thresholdout):
-            return self._public.measure(mechanism, scaled, glance=glance)
+            return self._public.measure(mechanism, scaled, quick=quick)
         # Scores below a team's limit are exact, so she learns as much, and can show only this.
-        true, final = self._public.measure(EXACT, scaled, glance=glance), self.final(mechanism)
+        true, final = self._public.measure(EXACT, scaled, quick=quick), self.final(mechanism)
         assert final is not None
         shown = {
             bound: min(value, mechanism.threshold + max(getattr(final.gain, bound), 0))
@@ -95,7 +95,7 @@ class Assessor:
                 and self.public(EXACT, budget).gain.high < self.tolerance
             )
         outgrown = not contest.prior.trained and len(contest.rows) > _MOST_ROWS_CLEARED_UNTRAINED
-        is_opaque = tally_for(metric) is Tally and not metric.ranks_only
+        is_opaque = running_score_for(metric) is RunningScore and not metric.ranks_only
         return self.settings.attack == AUTO and not outgrown and not is_opaque
 
     def _is_far_below(self, found: AttackGain) -> bool:

@@ -13,10 +13,10 @@ from recleak.leaderboard.description import Budget
 from recleak.leaderboard.mechanisms import Mechanism, make_mechanism
 from recleak.metrics import Metric
 from recleak.probe.assessment import EXACT, Assessor, FinalGain
+from recleak.probe.attacker import AttackGain
 from recleak.probe.attacks import AUTO
-from recleak.probe.race import AttackGain
+from recleak.probe.make_contest import make_contest
 from recleak.probe.settings import ProbeSettings
-from recleak.probe.staging import make_contest
 from recleak.tasks import Problem
 
 _BUDGET_RATIO = 3
@@ -95,14 +95,14 @@ def audit_board(problem: Problem, assessor: Assessor, mechanism: Mechanism) -> P
     perfect = contest.metric.score(contest.answers, labels + 1e-12 * (labels.mean() - labels))
     reported = partial(_reported, grid=grid, most=contest.metric.gain(baseline, perfect))
 
-    def result(mechanism: Mechanism, budget: Budget, *, glance: bool = True) -> BoardResult:
-        found = assessor.public(mechanism, budget, glance=glance)
+    def result(mechanism: Mechanism, budget: Budget, *, quick: bool = True) -> BoardResult:
+        found = assessor.public(mechanism, budget, quick=quick)
         other = found.other_gain and reported(found.other_gain)
         found = replace(found, gain=reported(found.gain), other_gain=other)
         order = assessor.right_order(mechanism) if budget == settings.budget else None
         return BoardResult(mechanism, budget, found, order)
 
-    curve = [result(mechanism, budget, glance=False)]
+    curve = [result(mechanism, budget, quick=False)]
     while (queries := curve[0].budget.queries) > 1:
         curve.insert(0, result(mechanism, budget.cut_to(max(round(queries / _BUDGET_RATIO), 1))))
     others = [each for each in _common(assessor) if assessor.applies(each)]

@@ -9,7 +9,7 @@ from recleak.core.arrays import Floats, Ints
 from recleak.leaderboard.description import Budget
 from recleak.leaderboard.mechanisms import Disclosure, Mechanism
 from recleak.leaderboard.scoring import State, show_loss
-from recleak.probe.tallies import Tally
+from recleak.probe.running_scores import RunningScore
 
 
 class Board(ABC):
@@ -47,7 +47,7 @@ class SimulatedBoard(Board):
     def __init__(
         self,
         mechanism: Mechanism,
-        tally: Tally,
+        tally: RunningScore,
         place: Ints,
         budget: Budget,
         rng: np.random.Generator,

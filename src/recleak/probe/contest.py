@@ -17,13 +17,13 @@ from recleak.metrics.comparison import linearised
 from recleak.metrics.losses import ErrorRate
 from recleak.probe.attacks import ProbingAttack
 from recleak.probe.attacks.voting import VotingAttack
-from recleak.probe.bits import ErrorBoards, unpack
 from recleak.probe.boards import SimulatedBoard
+from recleak.probe.error_curves import trial_batches
 from recleak.probe.lists import RankedLists
-from recleak.probe.parts import Parts
+from recleak.probe.packed_boards import ErrorBoards, unpack
+from recleak.probe.partition import Partition
 from recleak.probe.prior import Grouping, Prior
-from recleak.probe.tallies import tally_for
-from recleak.probe.trials import trial_batches
+from recleak.probe.running_scores import running_score_for
 from recleak.probe.view import FinalSubmission, View
 
 Aim: TypeAlias = Literal["public", "private", "checks"]
@@ -55,7 +55,7 @@ class Contest:
     metric: Metric
     answers: Answers
     prior: Prior
-    parts: Parts
+    parts: Partition
     groupings: tuple[Grouping, ...] = ()
     lists: RankedLists | None = None
     sampled: float = 1.0
@@ -85,7 +85,7 @@ class Contest:
             scored=float(scored.mean()),
             policy=self.policy,
         )
-        if self.aim == "public" and not (self._keeps_groups_whole or self._is_a_stretch):
+        if self.aim == "public" and not (self._keeps_groups_whole or self._is_a_block):
             return view
         query = slice(None) if self.lists is None else self.lists.query
         return replace(view, scored=1.0 * scored[query], at_stake=1.0 * aimed_at[query])
@@ -96,7 +96,7 @@ class Contest:
         answers, places = self.answers.take(scored)
         place = np.full(len(self.answers.labels), -1)
         place[places] = np.arange(len(places))
-        tally = tally_for(self.metric)(self.metric, answers)
+        tally = running_score_for(self.metric)(self.metric, answers)
         return SimulatedBoard(mechanism, tally, place, budget, rng)
 
     def play(
@@ -160,7 +160,7 @@ class Contest:
         return False
 
     @cached_property
-    def _is_a_stretch(self) -> bool:
+    def _is_a_block(self) -> bool:
         """Whether one of the given parts ends before the other begins, which is soon guessed."""
         public, time = self.parts.given, self.rows.time
         if public is None or time is None or public.all():

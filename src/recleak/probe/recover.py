@@ -15,16 +15,16 @@ from recleak.leaderboard.mechanisms import Mechanism, make_mechanism
 from recleak.leaderboard.scoring import score_submission
 from recleak.metrics import Answers, Metric, get_metric
 from recleak.metrics.losses import ErrorRate
-from recleak.probe.attacks.effects import plausible_labels, shared_effects
+from recleak.probe.attacker import Attacker
 from recleak.probe.attacks.postboost import PostBoost
+from recleak.probe.attacks.shared_effects import plausible_labels, shared_effects
 from recleak.probe.boards import Board
 from recleak.probe.contest import Contest
 from recleak.probe.groupings import untrained_groupings
-from recleak.probe.parts import Parts
+from recleak.probe.make_contest import time_order
+from recleak.probe.partition import Partition
 from recleak.probe.prior import LIKE_LEVELS, Prior
-from recleak.probe.race import Attacker
 from recleak.probe.settings import ProbeSettings
-from recleak.probe.staging import time_order
 from recleak.probe.view import FinalSubmission, View
 
 _TWINS = {"rounded": "truncated", "truncated": "rounded"}
@@ -88,7 +88,7 @@ def recover_labels(
     metric.bounds = (0.0, 1.0)
     if metric.target == "ranking":
         raise InputError(f"recover_labels guesses labels of rows, and {metric.label} scores lists.")
-    parts = Parts(made_up.labels > 0, public_share, metric.ranks_only)
+    parts = Partition(made_up.labels > 0, public_share, metric.ranks_only)
     contest = Contest(table, metric, made_up, prior, parts, tuple(untrained_groupings(table)))
     rule, budget = settings.scoring_rule(), settings.budget
     chosen = Attacker(contest, settings, seed=seed, barred={PostBoost.name}).choose(rule, budget)

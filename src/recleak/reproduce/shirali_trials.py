@@ -15,7 +15,7 @@ from recleak.data.sampling import balanced_sample
 from recleak.leaderboard.mechanisms import make_mechanism
 from recleak.models.logging_knn.events import log_order
 from recleak.probe.attacks.voting import VotingAttack
-from recleak.probe.trials import error_curves
+from recleak.probe.error_curves import error_curves
 
 QUERIES = 100
 EXPLORATION = 0.1

@@ -6,7 +6,7 @@ import numpy as np
 
 from recleak.core.arrays import Bools, Floats
 from recleak.probe.attacks.voting import VotingAttack
-from recleak.probe.bits import BitBoards, Bits, random_bits
+from recleak.probe.packed_boards import BitBoards, Bits, random_bits
 from recleak.probe.view import View
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from recleak.core.arrays import Floats, Ints
 from recleak.probe.attacks.base import ProbingAttack
-from recleak.probe.attacks.effects import extend, shared_effects
+from recleak.probe.attacks.shared_effects import extend, shared_effects
 from recleak.probe.boards import Board
 from recleak.probe.view import FinalSubmission, View
 

@@ -9,9 +9,9 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from recleak.core.arrays import Floats, Ints
 from recleak.probe.attacks.base import ProbingAttack
-from recleak.probe.attacks.nudges import Nudge
+from recleak.probe.attacks.perturbation import Perturbation
 from recleak.probe.boards import Board
-from recleak.probe.tallies import Tally, tally_for
+from recleak.probe.running_scores import RunningScore, running_score_for
 from recleak.probe.view import FinalSubmission, View
 
 _SHIFT = 1.0
@@ -57,20 +57,20 @@ class Groups(ProbingAttack):
     guess: Floats
     """The variance of each group's effect, before any answer."""
     start: Floats
-    nudges: tuple[Nudge, Nudge]
+    nudges: tuple[Perturbation, Perturbation]
 
     @classmethod
     def obstacle(cls, view: View) -> str | None:
         if view.disclosure.margin is not None:
             return "a Ladder doesn't answer every query"
-        if not view.metric.ranks_only and tally_for(view.metric) is Tally:
+        if not view.metric.ranks_only and running_score_for(view.metric) is RunningScore:
             return "it needs a metric of ranks, or a mean over rows"
         return None if view.groupings else "the rows fall into no groups"
 
     @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:
         sizes = [len(grouping.variance) for grouping in view.groupings]
-        start, *nudges = (Nudge.of(view, shift) for shift in (0.0, -_SHIFT, _SHIFT))
+        start, *nudges = (Perturbation.of(view, shift) for shift in (0.0, -_SHIFT, _SHIFT))
         kind = np.repeat(np.arange(len(sizes)), sizes)
         guess = np.concatenate([grouping.variance for grouping in view.groupings])
         return cls(view.members(), kind, guess, start.predictions, (nudges[0], nudges[1]))
@@ -107,7 +107,7 @@ class Groups(ProbingAttack):
         visible = 1 - view.metric.ranks_only * np.diff(self.members.indptr) / len(self.start)
         skew = 0 if prior.rated else np.maximum(1 - 6 * prior.variance, 0)
 
-        def sums(nudge: Nudge) -> Floats:
+        def sums(nudge: Perturbation) -> Floats:
             noise = nudge.noise + (1 - view.scored) * nudge.expected**2
             fourth = skew * nudge.weight**2 * nudge.noise
             lines = np.column_stack([nudge.weight * prior.slope, nudge.expected, noise, fourth])

@@ -9,7 +9,7 @@ import numpy as np
 
 from recleak.core.arrays import Bools, Floats
 from recleak.probe.attacks.voting import VotingAttack
-from recleak.probe.bits import BitBoards, Bits, pack
+from recleak.probe.packed_boards import BitBoards, Bits, pack
 from recleak.probe.view import View
 
 _MOST_ROWS_IN_A_RACE = 5000

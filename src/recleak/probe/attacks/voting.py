@@ -7,9 +7,9 @@ import numpy as np
 
 from recleak.core.arrays import Bools, Floats
 from recleak.probe.attacks.base import ProbingAttack
-from recleak.probe.bits import BitBoards, Bits, pack, padded, unpack
 from recleak.probe.boards import Board
 from recleak.probe.linearised import LinearisedMetric
+from recleak.probe.packed_boards import BitBoards, Bits, pack, padded, unpack
 from recleak.probe.view import FinalSubmission, View
 
 _MOST_ROWS_A_QUERY = 5

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from recleak.core.arrays import Floats, Numbers
 from recleak.probe.attacks.voting import VotingAttack
-from recleak.probe.bits import BitBoards, Bits, pack, padded
+from recleak.probe.packed_boards import BitBoards, Bits, pack, padded
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from recleak.order.remedies.copies import DropCopies, DropRepeatedTests
 from recleak.order.remedies.stand_ins import DropStandIn
 from recleak.order.remedies.time import CoarsenTime
 from recleak.order.results import OrderResult
-from recleak.probe.choice import Choice
-from recleak.probe.usage import UsageChoice
+from recleak.probe.choice.mechanism import Choice
+from recleak.probe.choice.usage import UsageChoice
 from recleak.report.document import Report
 from recleak.report.findings import Finding
 from recleak.report.wording.probe.section import choice_reason, stateless_advice
@@ -153,7 +153,7 @@ def board_table(choice: Choice, usage: UsageChoice | None, board: Leaderboard) -
 def _usage(usage: UsageChoice | None) -> str:
     if usage is None:
         return "as in your Usage column"
-    if (stretch := usage.stretch) is not None:
+    if (stretch := usage.block) is not None:
         part = f"the {stretch.end} {stretch.share:.0%} of the test part"
         if "cluster" in stretch.end:
             part = f"{stretch.share:.0%} of the lists, which share few items with the rest"

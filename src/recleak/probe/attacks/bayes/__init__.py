@@ -9,7 +9,7 @@ from scipy import sparse
 from recleak.core.arrays import Ints
 from recleak.probe.attacks.base import ProbingAttack
 from recleak.probe.attacks.bayes.run import BayesRun
-from recleak.probe.attacks.effects import shared_effects
+from recleak.probe.attacks.shared_effects import shared_effects
 from recleak.probe.boards import Board
 from recleak.probe.view import FinalSubmission, View
 

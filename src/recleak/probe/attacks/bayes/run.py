@@ -11,7 +11,7 @@ from recleak.probe.attacks.bayes.observation import ObservationModel
 from recleak.probe.attacks.bayes.plan import make_plan
 from recleak.probe.attacks.bayes.posterior import JointPosterior, Marginals, Normal, Observation
 from recleak.probe.attacks.bayes.query import Query
-from recleak.probe.attacks.effects import OWN_SHARE
+from recleak.probe.attacks.shared_effects import OWN_SHARE
 from recleak.probe.boards import Board
 from recleak.probe.linearised import LinearisedMetric
 from recleak.probe.view import View

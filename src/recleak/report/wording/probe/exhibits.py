@@ -3,7 +3,7 @@
 from recleak.core.exhibits import Chart, Exhibit, Reference, Series, Table
 from recleak.probe.attacks import ATTACKS
 from recleak.probe.audit import ProbeResult
-from recleak.probe.teams import CLOSE
+from recleak.probe.honest_teams import CLOSE
 
 
 def exhibits(result: ProbeResult) -> tuple[Exhibit, ...]:

@@ -8,7 +8,7 @@ from recleak.core.measurement import Measurement
 from recleak.leaderboard.description import Budget
 from recleak.probe.attacks import ATTACKS, AUTO
 from recleak.probe.audit import ProbeResult
-from recleak.probe.choice import RIGHT_ORDER, Choice
+from recleak.probe.choice.mechanism import RIGHT_ORDER, Choice
 from recleak.report.findings import AuditResult, Finding
 from recleak.report.wording.probe.exhibits import close_models, exhibits
 

@@ -9,7 +9,7 @@ from recleak.core.parallel import parallel_map
 from recleak.leaderboard.description import Budget
 from recleak.leaderboard.mechanisms import Mechanism
 from recleak.probe.attacks.voting import VotingAttack
-from recleak.probe.bits import ErrorBoards
+from recleak.probe.packed_boards import ErrorBoards
 
 # A batch this large spreads the cost of each NumPy call, and still fits a core's cache.
 _BATCH_CELLS = 1 << 19

@@ -6,8 +6,8 @@ import numpy as np
 
 from recleak.core.arrays import Floats, Ints, Numbers
 from recleak.metrics.auc import AreaUnderCurve
+from recleak.probe.attacks.detecting_matrix import DetectingMatrix
 from recleak.probe.attacks.exact import Deduction, ExactAttack
-from recleak.probe.attacks.weighing import Weighings
 from recleak.probe.boards import Board
 from recleak.probe.linearised import LinearisedMetric
 from recleak.probe.view import View
@@ -100,10 +100,10 @@ def _too_coarse(view: View, *, one_row: float) -> str | None:
 
 def _weigh(
     board: Board, linear: LinearisedMetric, wanted: Ints, *, bits: int
-) -> Iterator[tuple[Ints, Weighings, Floats]]:
+) -> Iterator[tuple[Ints, DetectingMatrix, Floats]]:
     """Raise subsets of rows in a draft that is all low, and give the losses that they score."""
     while board.left and len(wanted):
-        plan = Weighings.plan(coins=len(wanted), most=board.left, bits=bits)
+        plan = DetectingMatrix.plan(coins=len(wanted), most=board.left, bits=bits)
         rows, wanted = np.split(wanted, [len(plan.owner)])
         losses = []
         for raised in plan.on_scale:

@@ -19,7 +19,7 @@ MOST_WEIGHINGS = 1023
 
 
 @dataclass(frozen=True, eq=False)
-class Weighings:
+class DetectingMatrix:
     on_scale: Bools
     """A line for each weighing and a column for each coin."""
     owner: Ints

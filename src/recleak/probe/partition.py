@@ -12,7 +12,7 @@ _DRAWS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Parts:
+class Partition:
     """The owner's own parts, or else a fresh draw in each trial. Arrays run over the queries."""
 
     is_high: Bools

@@ -18,10 +18,10 @@ from recleak.probe.contest import Contest, Outcomes
 from recleak.probe.settings import ProbeSettings
 from recleak.probe.view import View
 
-GLANCE = 3
+QUICK_TRIALS = 3
 """The trials of a side comparison, whatever the main one gets."""
-_HEATS = (2, 2, 4)
-"""The trials that each attack still in the race gets in each heat. A glance has one heat of one."""
+_ROUNDS = (2, 2, 4)
+"""The trials that each attack still in the race gets in each heat. A quick has one heat of one."""
 _CLEAR_LEAD, _LUCKY = 2.5, 1.96
 """In standard errors."""
 _NEGLIGIBLE = 0.1
@@ -53,7 +53,7 @@ class Attacker:
         self._prepared: dict[str, ProbingAttack] = {wboost.name: wboost}
         self._measured: dict[tuple[Mechanism, Budget, bool], AttackGain] = {}
         self._barred = set(barred)
-        self._first_heat: dict[str, float] = {}
+        self._first_round: dict[str, float] = {}
         self.tolerance = settings.tolerance or contest.metric.tolerance(contest.answers)
 
     def obstacle(self, mechanism: Mechanism, budget: Budget) -> str | None:
@@ -61,18 +61,18 @@ class Attacker:
             return None
         return _obstacle(ATTACKS[self._settings.attack], self.contest.view(mechanism, budget))
 
-    def measure(self, mechanism: Mechanism, budget: Budget, *, glance: bool = False) -> AttackGain:
+    def measure(self, mechanism: Mechanism, budget: Budget, *, quick: bool = False) -> AttackGain:
         """Fresh trials, so that luck in the race doesn't count. No work is repeated."""
-        for key in ((mechanism, budget, False), (mechanism, budget, glance)):
+        for key in ((mechanism, budget, False), (mechanism, budget, quick)):
             if key in self._measured:
                 return self._measured[key]
-        attack = self.choose(mechanism, budget, glance=glance)
+        attack = self.choose(mechanism, budget, quick=quick)
         if attack is None:
             return AttackGain("none", 0, Estimate(value=0, low=0, high=0))
         play = partial(
             self.contest.play, attack, mechanism, budget, seed=spawn(self._seed, "trials")
         )
-        fewest, most = (GLANCE, GLANCE) if glance else self._trials(budget)
+        fewest, most = (QUICK_TRIALS, QUICK_TRIALS) if quick else self._trials(budget)
         outcomes = play(trials=fewest)
         so_far = self._estimate(outcomes)
         if most > fewest and so_far.high - so_far.low > abs(so_far.value - self.tolerance):
@@ -84,25 +84,25 @@ class Attacker:
         low = gain.value - math.hypot(gain.value - gain.low, _LUCKY * luck.mean())
         gain = Estimate(value=gain.value, low=low, high=gain.high)
         found = AttackGain(attack.name, len(gains), gain, other_gain, certain.mean())
-        return self._measured.setdefault((mechanism, budget, glance), found)
+        return self._measured.setdefault((mechanism, budget, quick), found)
 
     def choose(
-        self, mechanism: Mechanism, budget: Budget, *, glance: bool = False
+        self, mechanism: Mechanism, budget: Budget, *, quick: bool = False
     ) -> ProbingAttack | None:
         """Race the attacks that apply on the same public rows, dropping those clearly behind."""
-        field = self._field(mechanism, budget, glance)
+        field = self._field(mechanism, budget, quick)
         gains = np.empty((len(field), 0))
-        for heat, trials in enumerate((1,) if glance else _HEATS):
+        for heat, trials in enumerate((1,) if quick else _ROUNDS):
             if len(field) <= 1:
                 break
             seed = spawn(self._seed, "heat", heat)
             run = [self.contest.play(a, mechanism, budget, trials=trials, seed=seed) for a in field]
             gains = np.hstack([gains, [outcomes.gain for outcomes in run]])
             means = gains.mean(axis=1)
-            if glance:
+            if quick:
                 return field[int(means.argmax())]
-            if not self._first_heat and not mechanism.keeps_state:
-                self._first_heat = {a.name: mean for a, mean in zip(field, means, strict=True)}
+            if not self._first_round and not mechanism.keeps_state:
+                self._first_round = {a.name: mean for a, mean in zip(field, means, strict=True)}
             # Two trials may agree by chance, so no attack counts as steadier than the median.
             variance = gains.var(axis=1, ddof=1)
             variance = np.maximum(variance, np.median(variance)) / gains.shape[1]
@@ -123,7 +123,7 @@ class Attacker:
         low, high = min(alone.low, kept.low), max(alone.high, kept.high)
         return Estimate(value=kept.value, low=low, high=high)
 
-    def _field(self, mechanism: Mechanism, budget: Budget, glance: bool) -> list[ProbingAttack]:
+    def _field(self, mechanism: Mechanism, budget: Budget, quick: bool) -> list[ProbingAttack]:
         view, names = self.contest.view(mechanism, budget), [self._settings.attack]
         if obstacle := self.obstacle(mechanism, budget):
             raise InputError(f"The {names[0]} attack does not apply here: {obstacle}. Try auto.")
@@ -136,7 +136,7 @@ class Attacker:
                 and _obstacle(kind, view) is None
                 and kind.contends(view)
             ]
-        if glance and self._first_heat:
+        if quick and self._first_round:
             names = self._promising(names)
         for name in set(names) - self._prepared.keys():
             self._prepared[name] = ATTACKS[name].prepare(view, seed=spawn(self._seed, name))
@@ -146,7 +146,7 @@ class Attacker:
         """Those not far behind in the first race. One that missed it stands where its like did."""
 
         def standing(name: str) -> float:
-            kind, first = ATTACKS[name].generalises, self._first_heat
+            kind, first = ATTACKS[name].generalises, self._first_round
             alike = [gain for other, gain in first.items() if ATTACKS[other].generalises == kind]
             return first.get(name, max(alike, default=0.0))
 

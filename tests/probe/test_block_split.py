@@ -9,10 +9,10 @@ import pytest
 
 from recleak import ProbeSettings, harden, make_mechanism, score
 from recleak.harden.usage import with_usage
-from recleak.probe.choice import choose_mechanism
-from recleak.probe.staging import make_contest
-from recleak.probe.stretches import stretches
-from recleak.probe.usage import choose_usage
+from recleak.probe.choice.block_split import block_splits
+from recleak.probe.choice.mechanism import choose_mechanism
+from recleak.probe.choice.usage import choose_usage
+from recleak.probe.make_contest import make_contest
 from recleak.tasks import prepare
 from tests.ranking import worlds
 
@@ -30,7 +30,7 @@ def test_new_items_leak_through_drawn_lists_and_a_stretch_closes_that(timed):
     posed, usage = with_usage(news(timed=timed), BOARD, seed=0, secret=1)
     assert usage.gains["list"].low > 0.1
     assert ("cluster" in usage.name) != timed
-    assert usage.stretch.share == pytest.approx(0.3, abs=0.01)
+    assert usage.block.share == pytest.approx(0.3, abs=0.01)
     test = posed.whole.test
     assert not set(test.query[test.is_public]) & set(test.query[~test.is_public])
     guarded = choose_mechanism(posed, BOARD, seed=0).guarded
@@ -63,7 +63,7 @@ def test_a_share_that_was_asked_for_is_kept():
 def test_equal_times_stay_together_and_a_board_keeps_a_hundred_lists():
     def found(rows):
         split = replace(news().whole, test=rows)
-        every = stretches(split, rows.query, 0.3, may_shrink=True, seed=0)
+        every = block_splits(split, rows.query, 0.3, may_shrink=True, seed=0)
         return {each.name: each.public for each in every if not each.gap.any()}
 
     rows = news().whole.test

@@ -25,7 +25,7 @@ _AVERAGINGS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class BlockSplit:
     """The arrays run over the rows of the whole test part."""
 
     end: str
@@ -40,9 +40,9 @@ class Stretch:
         return f"{self.end} {self.share:.0%}" + " with a gap" * bool(self.gap.any())
 
 
-def stretches(
+def block_splits(
     split: Split, unit: Ints, share: float, *, may_shrink: bool, seed: int
-) -> Iterator[Stretch]:
+) -> Iterator[BlockSplit]:
     """The largest first. `unit` is each test row's list, or the row itself."""
     rows, unit = split.test, np.unique(unit, return_inverse=True)[1]
     count, ends = int(unit.max()) + 1, ("earliest", "latest")
@@ -61,9 +61,9 @@ def stretches(
             if inside.all() or inside.mean() > _MOST_EXCESS * part:
                 continue
             public = inside[unit]
-            yield Stretch(end, float(inside.mean()), public, np.zeros_like(public))
+            yield BlockSplit(end, float(inside.mean()), public, np.zeros_like(public))
             if split.task == "impressions" and (gap := _gap(split, key[unit], public)).any():
-                yield Stretch(end, float(inside.mean()), public, gap)
+                yield BlockSplit(end, float(inside.mean()), public, gap)
 
 
 def _gap(split: Split, key: Floats | Ints, public: Bools) -> Bools:

@@ -7,12 +7,12 @@ import numpy as np
 
 from recleak.core.arrays import Floats
 from recleak.metrics import Answers
-from recleak.probe.tallies import RANK_STEPS
+from recleak.probe.running_scores import RANK_STEPS
 from recleak.probe.view import View
 
 
 @dataclass(frozen=True, eq=False)
-class Nudge:
+class Perturbation:
     """A public row adds `expected + weight * (label - prior mean)` to the sum of the terms."""
 
     predictions: Floats

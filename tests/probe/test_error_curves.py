@@ -9,8 +9,8 @@ from recleak.leaderboard.mechanisms import make_mechanism
 from recleak.probe.attacks.boosting import Boosting
 from recleak.probe.attacks.postboost import PostBoost
 from recleak.probe.attacks.wboost import WBoost
-from recleak.probe.bits import ErrorBoards, unpack
-from recleak.probe.trials import error_curves
+from recleak.probe.error_curves import error_curves
+from recleak.probe.packed_boards import ErrorBoards, unpack
 from tests.probe import oracle
 
 ROUNDED, LADDER = make_mechanism("rounded", decimals=3), make_mechanism("ladder", eta=0.02)

@@ -11,11 +11,11 @@ from recleak.core.seeds import spawn
 from recleak.data.ratings import Ratings
 from recleak.probe.assessment import EXACT, Assessor
 from recleak.probe.attacks import AUTO
+from recleak.probe.choice.block_split import BlockSplit, block_splits
 from recleak.probe.contest import Contest
 from recleak.probe.groupings import row_codes
+from recleak.probe.make_contest import given_usage, make_contest
 from recleak.probe.settings import ProbeSettings
-from recleak.probe.staging import given_usage, make_contest
-from recleak.probe.stretches import Stretch, stretches
 from recleak.tasks import Problem
 
 _SAFE = 0.5
@@ -34,7 +34,7 @@ class UsageChoice:
     """For each row of the whole test part. A group is to be all Public or all Private."""
     gains: dict[str, Estimate]
     """On the private rows, for each way that was tried."""
-    stretch: Stretch | None = None
+    block: BlockSplit | None = None
     """If that is the way, nothing is left to be drawn."""
 
 
@@ -68,12 +68,12 @@ def choose_usage(problem: Problem, settings: ProbeSettings, *, seed: int) -> Usa
             continue
         if is_safe(name, replace(contest, parts=drawn), seed):
             break
-    ends: dict[str, Stretch] = {}
+    ends: dict[str, BlockSplit] = {}
     # On small data every way is in doubt, and a stretch would be chosen for its luck alone.
     is_real = any(gain.low > 0 and gain.value > tolerance for gain in gains.values())
     if is_real and all(gain.high >= tolerance for gain in gains.values()):
         may_shrink = settings.public_share is None
-        for end in stretches(
+        for end in block_splits(
             problem.whole, whole[finest], parts.share, may_shrink=may_shrink, seed=seed
         ):
             ends[end.name] = end
@@ -84,7 +84,7 @@ def choose_usage(problem: Problem, settings: ProbeSettings, *, seed: int) -> Usa
     return UsageChoice(best, whole.get(best, whole[finest]), gains, ends.get(best))
 
 
-def _cut(problem: Problem, settings: ProbeSettings, end: Stretch, seed: int) -> Contest:
+def _cut(problem: Problem, settings: ProbeSettings, end: BlockSplit, seed: int) -> Contest:
     test = problem.whole.test
     contest = make_contest(problem, settings, seed=seed, unscored=test.position[end.gap])
     marked = replace(problem.whole, test=replace(test, is_public=end.public))

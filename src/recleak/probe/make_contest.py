@@ -21,7 +21,7 @@ from recleak.probe.attacks.postboost import PostBoost
 from recleak.probe.contest import Contest
 from recleak.probe.groupings import groupings_of, untrained_groupings
 from recleak.probe.lists import RankedLists
-from recleak.probe.parts import Parts
+from recleak.probe.partition import Partition
 from recleak.probe.prior import LIKE_LEVELS, Prior
 from recleak.probe.settings import ProbeSettings
 from recleak.tasks import Problem
@@ -84,7 +84,7 @@ def _rows(problem: Problem, settings: ProbeSettings, seed: int) -> Contest:
         prior, groupings = Prior.flat(len(rows), levels, rated=rated), untrained_groupings(rows)
     answers = Answers(problem.answers.labels[places].astype(np.float64))
     is_high = answers.labels > answers.labels.mean()
-    parts = Parts(is_high, settings.scored_share, ranks_all_rows(problem.metric, answers))
+    parts = Partition(is_high, settings.scored_share, ranks_all_rows(problem.metric, answers))
     contest = Contest(rows, problem.metric, answers, prior, parts, tuple(groupings))
     if settings.attack == PostBoost.name and prior.trained and not rated:
         return replace(contest, policy=_learnt_policy(problem, seed)[places])
@@ -142,7 +142,7 @@ def _lists(problem: Problem, settings: ProbeSettings, seed: int, unscored: Ints 
         if (grouping.code != grouping.code[starts[query]]).any()
     )
     rows = problem.public.test.take(candidates.row[places[starts[:-1]]] - len(train))
-    parts = Parts(np.zeros(len(answers), dtype=bool), settings.scored_share)
+    parts = Partition(np.zeros(len(answers), dtype=bool), settings.scored_share)
     return Contest(rows, problem.metric, answers, prior, parts, groupings, lists)
 
 

@@ -7,8 +7,8 @@ from recleak.leaderboard.mechanisms import Mechanism, make_mechanism
 from recleak.probe.assessment import EXACT, Assessor
 from recleak.probe.attacks import AUTO
 from recleak.probe.audit import ProbeResult, audit_board
+from recleak.probe.make_contest import make_contest
 from recleak.probe.settings import ProbeSettings
-from recleak.probe.staging import make_contest
 from recleak.tasks import Problem
 
 RIGHT_ORDER = 0.9

@@ -5,8 +5,8 @@ import pytest
 
 from recleak import ProbeSettings, make_mechanism
 from recleak.leaderboard.description import Budget
+from recleak.probe.attacker import Attacker
 from recleak.probe.attacks import ATTACKS
-from recleak.probe.race import Attacker
 from tests.probe.made_up import alike, contest, play, relabelled
 
 QUERIES, TRIALS = 30, 5

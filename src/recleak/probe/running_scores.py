@@ -10,7 +10,7 @@ RANK_STEPS = 1024
 """AUC is quickest on predictions from 0 to 1 that are multiples of one over this."""
 
 
-class Tally:
+class RunningScore:
     """For any metric: it scores the whole draft each time."""
 
     def __init__(self, metric: Metric, answers: Answers) -> None:
@@ -27,7 +27,7 @@ class Tally:
         return float(self.terms().mean())
 
 
-class SumTally(Tally):
+class RowwiseScore(RunningScore):
     """For a metric whose terms each depend on one query alone."""
 
     def __init__(self, metric: Metric, answers: Answers) -> None:
@@ -46,7 +46,7 @@ class SumTally(Tally):
         return self._total / len(self._terms)
 
 
-class ListTally(Tally):
+class ListwiseScore(RunningScore):
     """The same for lists, which are scored again only when the score is asked for."""
 
     def __init__(self, metric: Metric, answers: Answers) -> None:
@@ -67,7 +67,7 @@ class ListTally(Tally):
         return self._terms
 
 
-class RankTally(Tally):
+class RunningAuc(RunningScore):
     """For AUC: counts of each class at each step spare a sort, while the draft keeps to steps."""
 
     def __init__(self, metric: Metric, answers: Answers) -> None:
@@ -104,12 +104,12 @@ class RankTally(Tally):
         return np.asarray((counts.cumsum(axis=1) - counts / 2) / self._sizes)
 
 
-def tally_for(metric: Metric) -> type[Tally]:
+def running_score_for(metric: Metric) -> type[RunningScore]:
     """The quickest that is right. A user's metric is tried out, since it declares nothing."""
     if type(metric) is AreaUnderCurve:
-        return RankTally
+        return RunningAuc
     if metric.target == "ranking":
-        return ListTally
+        return ListwiseScore
     labels, predictions = np.arange(64) % 3 % 2 * 1.0, np.random.default_rng(0).random(64)
     whole, part = (metric.terms(Answers(labels[:n]), predictions[:n]) for n in (64, 23))
-    return SumTally if np.array_equal(whole[:23], part) else Tally
+    return RowwiseScore if np.array_equal(whole[:23], part) else RunningScore

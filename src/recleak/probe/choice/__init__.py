@@ -1,0 +1,1 @@
+"""What `harden` chooses for a contest: how to draw the public rows, and the mechanism."""
