@@ -9,7 +9,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from recleak.core.exhibits import Chart
-from recleak.report.charts import draw_svg
 from recleak.report.text import printable
 from recleak.report.wording import summary as wording
 from recleak.report.wording.terms import terms
@@ -40,4 +39,7 @@ def _prose(text: str) -> Markup:
 
 
 def _image_address(chart: Chart) -> str:
+    # Matplotlib is slow to import, and a page with nothing open may have no chart.
+    from recleak.report.charts import draw_svg
+
     return "data:image/svg+xml;base64," + base64.b64encode(draw_svg(chart).encode()).decode()
