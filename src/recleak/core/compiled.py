@@ -16,8 +16,12 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def kernel(function: Callable[P, R], *, inline: bool = False) -> Callable[P, R]:
+def kernel(
+    function: Callable[P, R], *, inline: bool = False, vector: bool = False
+) -> Callable[P, R]:
     """Compile a loop, cache it on disk, and let it run beside other threads.
+
+    `vector` lets sums be reordered and leaves division unchecked, as vector instructions need.
 
     Numba renews a cache only when the kernel's own file changes, though it compiles in the kernels
     and constants of other files. So the name that it caches under ends in a digest of those.
@@ -25,7 +29,12 @@ def kernel(function: Callable[P, R], *, inline: bool = False) -> Callable[P, R]:
     """
     digest = hashlib.blake2b(b"".join(_compiled_in(function)), digest_size=6).hexdigest()
     function.__qualname__ = f"{function.__name__}_{digest}"
-    compiled = numba.njit(nogil=True, inline="always" if inline else "never")(function)
+    compiled = numba.njit(
+        nogil=True,
+        inline="always" if inline else "never",
+        fastmath={"reassoc", "contract"} if vector else False,
+        error_model="numpy" if vector else "python",
+    )(function)
     # With no writable cache folder, each process compiles for itself.
     with suppress(RuntimeError):
         compiled.enable_caching()

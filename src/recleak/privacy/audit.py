@@ -97,7 +97,8 @@ def _what_if(
     result = replace(audit_plain(ratings, tolerance=settings.tolerance, seed=seed), what_if=True)
     if ratings.rating is None or ratings.query is not None:
         return result
-    everyone = _labelled_cells(ratings)
+    require_labels(ratings)
+    everyone = result.truth if histories(ratings) is ratings else Cells.of(ratings)
     scheme = Grouped().suited_to(everyone)
     if everyone.n_users < MIN_USERS:
         return replace(result, scheme=scheme)

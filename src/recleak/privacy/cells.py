@@ -41,16 +41,11 @@ class Cells:
     @classmethod
     def of(cls, ratings: Ratings) -> Self:
         """Of a repeated pair the latest stays; of equally late ones, a like."""
-        pairs = ratings.pairs
-        liked = np.ones(len(pairs), dtype=bool) if ratings.rating is None else ratings.liked
-        order = np.argsort(pairs)
-        if np.any(np.diff(pairs[order]) == 0):
-            time = () if ratings.time is None else (ratings.time,)
-            order = np.lexsort((liked, *time, pairs))
-            order = order[np.append(np.diff(pairs[order]) != 0, True)]
-        cells = ratings.user[order], ratings.item[order], liked[order]
-        ids, repeats = (ratings.user_ids, ratings.item_ids), len(ratings) - len(order)
-        grid = cls(*cells, *ids, repeats=repeats)._with_columns(ratings, order)
+        liked = np.ones(len(ratings), dtype=bool) if ratings.rating is None else ratings.liked
+        order = _latest_rows(ratings, liked)
+        user, item = (codes[order].astype(np.int32) for codes in (ratings.user, ratings.item))
+        ids, repeats = (ratings.user_ids, ratings.item_ids), len(ratings) - len(user)
+        grid = cls(user, item, liked[order], *ids, repeats=repeats)._with_columns(ratings, order)
         return grid.of_users(grid.per_user > 0)
 
     def __len__(self) -> int:
@@ -70,14 +65,14 @@ class Cells:
 
     @cached_property
     def per_item(self) -> Ints:
-        return np.bincount(self.item, minlength=self.n_items)
+        return self.sum_by_item(np.ones(len(self), dtype=bool)).astype(np.int64)
 
     @cached_property
     def starts(self) -> Ints:
         """User `u` owns the cells from `starts[u]` up to `starts[u + 1]`."""
         return np.searchsorted(self.user, np.arange(self.n_users + 1, dtype=self.user.dtype))
 
-    @cached_property
+    @property
     def pairs(self) -> Ints:
         """One rising number for each cell."""
         return self.user.astype(np.int64) * self.n_items + self.item
@@ -95,7 +90,7 @@ class Cells:
     @property
     def signs(self) -> Floats:
         """1 for a like and -1 for a dislike."""
-        return np.where(self.liked, np.float32(1), np.float32(-1))
+        return (2 * self.liked.view(np.int8) - 1).astype(np.float32)
 
     def at(self, user: Ints, item: Ints, liked: Bools | None = None) -> Self:
         """Other cells of the same grid, already in order. They are dislikes unless told."""
@@ -112,19 +107,18 @@ class Cells:
     def where(self, kept: Bools | Ints) -> Self:
         return self.at(self.user[kept], self.item[kept], self.liked[kept])
 
-    def rows(self, kept: Bools) -> Self:
-        """Like `where`, with their ratings and times."""
-        return self.where(kept)._with_columns(self, kept)
-
     def of_users(self, chosen: Bools) -> Self:
         """A smaller grid, with the whole catalogue and the chosen users alone."""
         if chosen.all():
             return self
-        kept = self.rows(chosen[self.user])
+        rows = np.repeat(chosen, self.per_user)
+        kept = self.where(rows)._with_columns(self, rows)
         codes = np.cumsum(chosen, dtype=np.int32) - 1
-        return replace(kept, user=codes[kept.user], user_ids=self.user_ids.filter(chosen))
+        return replace(
+            kept, user=codes[kept.user], user_ids=self.user_ids.filter(pl.Series(chosen))
+        )
 
-    def _with_columns(self, source: "Ratings | Cells", rows: Ints | Bools) -> Self:
+    def _with_columns(self, source: "Ratings | Cells", rows: Ints | Bools | slice) -> Self:
         rating, time = source.rating, source.time
         return replace(
             self,
@@ -139,8 +133,16 @@ class Cells:
             part = slice(start, stop)
             yield part, self.at(self.user[part], self.item[part], self.liked[part])
 
-    def map_blocks(self, work: Callable[[Self], Floats]) -> Floats:
-        return np.concatenate([work(block) for _, block in self.blocks()])
+    def map_blocks(self, work: Callable[..., Floats], *columns: Numbers) -> Floats:
+        """`work(block, *columns)` for each block, end to end, in single precision."""
+        joined = None
+        for part, block in self.blocks():
+            result = work(block, *(column[part] for column in columns))
+            if joined is None:
+                joined = np.empty((len(self), *result.shape[1:]), dtype=np.float32)
+            joined[part] = result
+        assert joined is not None
+        return joined
 
     def of_rows(self, ratings: Ratings) -> Ints:
         """The cell of each row of the table that these cells came from."""
@@ -162,9 +164,8 @@ class Cells:
     def match(self, other: Self) -> tuple[Ints, Bools]:
         """Like `places`, across grids. Also says which of the other's users are here."""
         pairs = self._pairs_of(other.user_ids, other.item_ids, other.user, other.item)
-        place = np.minimum(np.searchsorted(self.pairs, pairs), len(self) - 1)
         has_user = places_in(self.user_ids, other.user_ids).is_not_null().to_numpy()
-        return np.where(self.pairs[place] == pairs, place, -1), has_user
+        return self.find(*np.divmod(pairs, self.n_items)), has_user
 
     def _pairs_of(self, users: pl.Series, items: pl.Series, *codes: Ints) -> Ints:
         """The pairs of these ids, or of the ids that the two arrays of `codes` pick from them."""
@@ -185,37 +186,31 @@ class Cells:
         coded.sort(kind="stable")
         return self.at_pairs(coded >> 1, (coded & 1).astype(bool))
 
-    def count_before(self, pairs: Ints) -> Ints:
-        """How many cells come before each of these rising pairs."""
-        from recleak.privacy.kernels import count_below
-
-        counts = np.empty(len(pairs), dtype=np.int64)
-        if len(pairs):
-            count_below(self.pairs, pairs, counts, int(np.searchsorted(self.pairs, pairs[0])))
-        return counts
-
     def places(self, other: Self) -> Ints:
         """Where each cell of `other` stands among these, or -1."""
-        if not len(self):
-            return np.full(len(other), -1)
-        place = np.minimum(self.count_before(other.pairs), len(self) - 1)
-        return np.where(self.pairs[place] == other.pairs, place, -1)
+        return self.find(other.user, other.item)
 
     def find(self, user: Ints, item: Ints) -> Ints:
-        """Like `places`, for pairs in any order. A user of -1 is nowhere."""
-        pairs = user.astype(np.int64) * self.n_items + item
-        place = np.minimum(np.searchsorted(self.pairs, pairs), len(self) - 1)
-        return np.where((self.pairs[place] == pairs) & (user >= 0) & (item >= 0), place, -1)
+        """Like `places`, and quick where each user's items rise. A code of -1 is nowhere."""
+        from recleak.privacy.kernels import find_cells
+
+        return find_cells(
+            self.starts, self.item, np.asarray(user, np.int32), np.asarray(item, np.int32)
+        )
 
     def holds(self, other: Self) -> Bools:
         """Whether each cell of `other` is one of these."""
         return self.places(other) >= 0
 
     def sum_by_user(self, values: Numbers) -> Floats:
-        return np.asarray(np.bincount(self.user, values, self.n_users), dtype=np.float64)
+        from recleak.privacy.kernels import sums_by
+
+        return sums_by(self.user, values, self.n_users)
 
     def sum_by_item(self, values: Numbers) -> Floats:
-        return np.asarray(np.bincount(self.item, values, self.n_items), dtype=np.float64)
+        from recleak.privacy.kernels import sums_by
+
+        return sums_by(self.item, values, self.n_items)
 
     def others_of_user(self, values: Numbers) -> Floats:
         """For each cell, the sum over the rest of its row."""
@@ -229,7 +224,11 @@ class Cells:
         """Mark the `counts[u]` highest scores of each user. Ties go to the earlier item."""
         from recleak.privacy.kernels import mark_top
 
-        return mark_top(self.starts, scores.astype(np.float64), counts.astype(np.int64))
+        return mark_top(
+            self.starts,
+            scores if scores.dtype == np.float32 else scores.astype(np.float64),
+            counts.astype(np.int64),
+        )
 
     def top_expected(self, scores: Numbers, p_real: Floats) -> Bools:
         """Mark as many of each user's highest scores as she is expected to have real cells."""
@@ -243,5 +242,20 @@ class Cells:
     def matrix(self, values: Floats) -> "csr_array[np.float32]":
         from scipy.sparse import csr_array
 
-        entries = (values.astype(np.float32), self.item, self.starts)
+        entries = (values.astype(np.float32), self.item, self.starts.astype(np.int32))
         return csr_array(entries, shape=(self.n_users, self.n_items))
+
+
+def _latest_rows(ratings: Ratings, liked: Bools) -> Ints | slice:
+    """A row for each pair, in the order of the pairs. A sorted table needs no copy."""
+    pairs = ratings.pairs
+    if np.all(pairs[1:] > pairs[:-1]):
+        return slice(None)
+    order = np.argsort(pairs)
+    pairs = pairs[order]
+    is_last = np.append(pairs[1:] != pairs[:-1], True)
+    repeated = np.flatnonzero(~is_last | np.roll(~is_last, 1))
+    rows = order[repeated]
+    time = () if ratings.time is None else (ratings.time[rows],)
+    order[repeated] = rows[np.lexsort((rows, liked[rows], *time, pairs[repeated]))]
+    return order[is_last]

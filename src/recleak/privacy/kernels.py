@@ -2,25 +2,37 @@
 
 import numpy as np
 
-from recleak.core.arrays import Bools, Floats, Ints
+from recleak.core.arrays import Bools, Floats, Ints, Numbers
 from recleak.core.compiled import kernel
 
 
 @kernel
-def count_below(values: Ints, limits: Ints, counts: Ints, start: int) -> None:
-    """For rising `values` and rising `limits`, a merge in place of a search for each limit."""
-    below = start
-    for place in range(len(limits)):
-        while below < len(values) and values[below] < limits[place]:
-            below += 1
-        counts[place] = below
+def find_cells(starts: Ints, items: Ints, user: Ints, item: Ints) -> Ints:
+    """The place of each pair among the cells, or -1. It is a merge while a user's items rise."""
+    places, place, stop = np.empty(len(user), dtype=np.int32), 0, 0
+    for pair in range(len(user)):
+        if pair == 0 or user[pair] != user[pair - 1] or item[pair] < item[pair - 1]:
+            place, stop = starts[max(user[pair], 0)], starts[user[pair] + 1]
+        while place < stop and items[place] < item[pair]:
+            place += 1
+        places[pair] = place if place < stop and items[place] == item[pair] else -1
+    return places
+
+
+@kernel
+def sums_by(owner: Ints, values: Numbers, size: int) -> Floats:
+    """`np.bincount`, without its 64-bit copies of both arrays."""
+    sums = np.zeros(size)
+    for place in range(len(owner)):
+        sums[np.uint32(owner[place])] += values[place]
+    return sums
 
 
 @kernel
 def mark_top(starts: Ints, scores: Floats, counts: Ints) -> Bools:
     """Mark the highest scores of each run. The cut is found by quickselect."""
     marked = np.zeros(len(scores), dtype=np.bool_)
-    pool = np.empty(len(scores))
+    pool = np.empty(np.diff(starts).max() if len(counts) else 0)
     for run in range(len(counts)):
         start, stop = starts[run], starts[run + 1]
         wanted = min(counts[run], stop - start)

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Floats
+from recleak.models.item_neighbours import gram
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -57,16 +58,17 @@ class AttributeModel:
 
     @classmethod
     def fit(cls, histories: "csr_array[Any]", classes: Floats) -> Self:
-        rows = _unit_rows(histories)
+        rows = (histories / _lengths(histories)).tocsr()
         known = ~np.isnan(classes)
         centred = np.where(known, classes - np.nansum(classes, 0) / np.maximum(known.sum(0), 1), 0)
-        kernel = (rows @ rows.T).toarray() + _RIDGE * np.eye(len(centred))
+        by_item = rows.T.tocsr()[np.bincount(rows.indices, minlength=rows.shape[1]) > 0]
+        kernel = gram(by_item) + _RIDGE * np.eye(len(centred))
         return cls(rows.T @ np.linalg.solve(kernel, centred))
 
     def predict(self, histories: "csr_array[Any]") -> Floats:
         """Rows by classes: how much likelier than usual each class is."""
-        return np.asarray(_unit_rows(histories) @ self.weights)
+        return np.asarray(histories @ self.weights / _lengths(histories))
 
 
-def _unit_rows(matrix: "csr_array[Any]") -> "csr_array[Any]":
-    return (matrix / np.sqrt(matrix.power(2).sum(axis=1) + 1e-9)[:, None]).tocsr()
+def _lengths(matrix: "csr_array[Any]") -> Floats:
+    return np.asarray(np.sqrt(matrix.power(2).sum(axis=1) + 1e-9)[:, None])

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from scipy.special import expit
 
 from recleak.core.arrays import Bools, Floats
 from recleak.privacy.attacks.rules import Affinity
@@ -15,6 +14,15 @@ from recleak.privacy.schemes.base import NoiseModel
 
 SURE = 20.0
 """The log odds that stand for certainty."""
+
+
+def chance(log_odds: Floats) -> Floats:
+    """`scipy.special.expit`, on vector instructions and with no second array."""
+    odds_against = np.negative(log_odds)
+    with np.errstate(over="ignore"):
+        np.exp(odds_against, out=odds_against)
+    odds_against += 1
+    return np.asarray(np.reciprocal(odds_against, out=odds_against))
 
 
 @dataclass(frozen=True)
@@ -31,26 +39,31 @@ class Guess:
     @classmethod
     def believing(cls, cells: Cells) -> "Guess":
         """Every cell is real, and shows its true value."""
-        return cls(cells, np.broadcast_to(SURE, len(cells)))
+        return cls(cells, np.broadcast_to(np.float32(SURE), len(cells)))
 
     @cached_property
     def p_real(self) -> Floats:
-        return np.asarray(expit(self.log_odds))
+        return chance(self.log_odds)
+
+    @cached_property
+    def per_user(self) -> Floats:
+        """How many real cells each user is expected to have."""
+        return self.cells.sum_by_user(self.p_real)
 
     @property
     def likes(self) -> Floats:
         """`p_like`, or the shown values where she does not read them."""
-        return self.cells.liked.astype(np.float64) if self.p_like is None else self.p_like
+        return self.cells.liked.astype(np.float32) if self.p_like is None else self.p_like
 
     def without_users(self, gone: Bools) -> "Guess":
-        """On the same grid, where those users' rows are empty."""
-        kept = ~gone[self.cells.user]
-        p_like = None if self.p_like is None else self.p_like[kept]
-        return Guess(self.cells.rows(kept), self.log_odds[kept], p_like)
+        """The same cells, where those of these users have no chance of being real."""
+        log_odds = np.where(np.repeat(gone, self.cells.per_user), -np.inf, self.log_odds)
+        return Guess(self.cells, log_odds, self.p_like)
 
     def of_users(self, chosen: Bools) -> "Guess":
-        kept = chosen[self.cells.user]
-        return Guess(self.cells.of_users(chosen), self.log_odds[kept], self.likes[kept])
+        kept = np.repeat(chosen, self.cells.per_user)
+        p_like = None if self.p_like is None else self.p_like[kept]
+        return Guess(self.cells.of_users(chosen), self.log_odds[kept], p_like)
 
 
 @dataclass(frozen=True)

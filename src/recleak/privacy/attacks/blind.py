@@ -6,13 +6,12 @@ is a calibrated model of which are real. Each pass weighs the cells by the last 
 """
 
 import numpy as np
-from scipy.special import expit
 
 from recleak.core import progress
 from recleak.core.arrays import Floats
 from recleak.core.seeds import spawn
 from recleak.privacy.attacks import counts, stars
-from recleak.privacy.attacks.base import SURE, Guess
+from recleak.privacy.attacks.base import SURE, Guess, chance
 from recleak.privacy.attacks.flips import Flips, infer_flips, run_starts
 from recleak.privacy.cell_models.features import CellFeatures, Contrast, Margins
 from recleak.privacy.cells import Cells
@@ -60,17 +59,18 @@ def attack_without_stars(cells: Cells, noise: NoiseModel, *, seed: int) -> Guess
     if not release.has_values:
         return Guess(cells, np.clip(presence, -SURE, SURE))
     flips = read_values(release, noise, presence, rounds=4)
-    p_like = _CONTRARY + (1 - 2 * _CONTRARY) * flips.p_like.astype(np.float64)
+    p_like = _CONTRARY + (1 - 2 * _CONTRARY) * flips.p_like
     return Guess(cells, np.clip(presence + values, -SURE, SURE), p_like)
 
 
 def first_look(release: Cells, noise: NoiseModel, *, seed: int) -> Floats:
     """The log odds of being real, from each user's activity and each item's popularity."""
     if noise.fill_rate == 0:
-        return np.full(len(release), SURE)
+        return np.full(len(release), SURE, dtype=np.float32)
     rated = counts.rated_counts(release, noise)
     if noise.fakes_mimic:
-        return np.asarray(np.log(rated / np.maximum(release.per_user - rated, 1e-3))[release.user])
+        odds = rated / np.maximum(release.per_user - rated, 1e-3)
+        return np.repeat(np.log(odds, dtype=np.float32), release.per_user)
     margins = Margins(
         release, rated, fill_rate=noise.fill_rate, coins=counts.may_be_coins(release, noise)
     )
@@ -79,7 +79,7 @@ def first_look(release: Cells, noise: NoiseModel, *, seed: int) -> Floats:
 
 def read_values(release: Cells, noise: NoiseModel, log_odds: Floats, *, rounds: int) -> Flips:
     # A decoy's value is as telling as a real one.
-    telling = np.ones(len(release)) if noise.fakes_mimic else expit(log_odds)
+    telling = np.ones_like(log_odds) if noise.fakes_mimic else chance(log_odds)
     theta, groups = noise.keep_probability, noise.groups
     return infer_flips(release, telling, groups=groups, theta=theta, rounds=rounds)
 
@@ -90,18 +90,28 @@ def _look_closer(
     """The log odds of being real, in two parts: all but the cell's own value, and that value."""
     rated, coins = counts.rated_counts(release, noise), counts.may_be_coins(release, noise)
     values = _value_evidence(release, noise, plain)
-    belief, passes = _use_counts(release, noise, plain + values, rated), []
+    belief, learnt = _use_counts(release, noise, plain + values, rated), None
     # A user's only rating leaves no others to show her taste.
     others = np.maximum(rated - 1, 0)
-    trust = (others / (others + 1) * others.sum() / (others.sum() + _FEW_RATINGS))[release.user]
+    trust = (others / (others + 1) * others.sum() / (others.sum() + _FEW_RATINGS)).astype(
+        np.float32
+    )
     with progress.task("Telling real from fake", _PASSES) as advance:
         for number in range(_PASSES):
             own_seed = spawn(seed, "pass", number)
+            # The first pass only weighs the cells for the next, so a rough model will do.
             features = CellFeatures(
-                release, rated, expit(belief), own_seed, fill_rate=noise.fill_rate, coins=coins
+                release,
+                rated,
+                chance(belief),
+                own_seed,
+                fill_rate=noise.fill_rate,
+                coins=coins,
+                rough=number == 0,
             )
-            passes.append(_learn(release, noise, features, own_seed))
-            presence = plain + trust * (np.mean(passes[-2:], axis=0) - plain)
+            earlier, learnt = learnt, _learn(release, noise, features, own_seed)
+            presence = learnt if earlier is None else (earlier + learnt) / 2
+            presence = plain + np.repeat(trust, release.per_user) * (presence - plain)
             if number == 0:
                 values = _value_evidence(release, noise, presence)
             belief = _use_counts(release, noise, presence + values, rated)
@@ -113,29 +123,40 @@ def _learn(release: Cells, noise: NoiseModel, features: Margins, seed: int) -> F
     """Fit P(shown) = beta + (s - beta) P(rated), then apply Bayes's rule to each shown cell."""
     rates = counts.fill_rates(release, noise)
     model = Contrast.draw(release, seed).learn(features, rates)
-    log_excess = np.clip(features.log_odds(model, release), -30, 30)
-    beta, show_rate = rates[release.user], noise.show_rate
-    room = np.maximum(show_rate - beta, 1e-6) / (1 - beta)
-    unrated = np.maximum(room - np.exp(log_excess) * (1 - show_rate), 0.05 * room)
-    return np.asarray(log_excess + np.log((1 - beta) * show_rate / (unrated * beta)))
+    show_rate, betas = noise.show_rate, rates.astype(np.float32)
+
+    def of_block(block: Cells) -> Floats:
+        log_excess = np.clip(model.log_odds(features.of(block)), -30, 30)
+        beta = betas.take(block.user)
+        room = np.maximum(show_rate - beta, 1e-6) / (1 - beta)
+        unrated = np.maximum(room - np.exp(log_excess) * (1 - show_rate), 0.05 * room)
+        return np.asarray(log_excess + np.log((1 - beta) * show_rate / (unrated * beta)))
+
+    return release.map_blocks(of_block)
 
 
 def _value_evidence(release: Cells, noise: NoiseModel, presence: Floats) -> Floats:
     """How much likelier each shown value is for a real rating than for a fake, as a log."""
     if not release.has_values:
-        return np.zeros(len(release))
-    if_real = read_values(release, noise, presence, rounds=2).p_shown_value
-    # Fakes may lean one way within a group, as when they follow the user's own like ratio.
-    starts, p_fake = run_starts(release, noise.groups), expit(-presence)
-    signed = p_fake * release.signs
-    total, count = np.add.reduceat(signed, starts), np.add.reduceat(p_fake, starts)
-    alone = p_fake @ p_fake
-    likeness = np.clip((total @ total - alone) / (count @ count - alone + 1), 1e-9, 0.5)
-    sizes = np.diff(starts, append=len(release))
-    usual = (np.repeat(total, sizes) - signed) / (
-        np.repeat(count, sizes) - p_fake + 1 / likeness - 1
+        return np.zeros_like(presence)
+    if_real, p_fake = (
+        read_values(release, noise, presence, rounds=2).p_shown_value,
+        chance(-presence),
     )
-    return np.asarray(np.log(2 * if_real / (1 + usual * release.signs)))
+
+    def among_others(block: Cells, values: Floats) -> Floats:
+        """The sum over the rest of each cell's run."""
+        starts = run_starts(block, noise.groups)
+        return (
+            np.repeat(np.add.reduceat(values, starts), np.diff(starts, append=len(block))) - values
+        )
+
+    # Fakes may lean one way within a group, as when they follow the user's own like ratio.
+    signed = p_fake * release.signs
+    lean, count = (release.map_blocks(among_others, each) for each in (signed, p_fake))
+    likeness = float(np.clip(lean @ signed / (count @ p_fake + 1), 1e-9, 0.5))
+    lean *= release.signs / (count + (1 / likeness - 1))
+    return np.asarray(np.log(2 * if_real / (1 + lean)))
 
 
 def _use_counts(release: Cells, noise: NoiseModel, log_odds: Floats, rated: Floats) -> Floats:
@@ -146,5 +167,5 @@ def _use_counts(release: Cells, noise: NoiseModel, log_odds: Floats, rated: Floa
         return counts.match_counts(release, log_odds, rated, halves=halves)
     if noise.fill_varies and release.n_users > _MANY_USERS:
         log_odds = counts.match_total(release, log_odds, noise.fill_rate)
-    believed = release.sum_by_user(expit(log_odds))
+    believed = release.sum_by_user(chance(log_odds))
     return counts.match_counts(release, log_odds, believed, halves=True) if halves else log_odds

@@ -1,9 +1,9 @@
 """What follows from how many fakes each user holds."""
 
 import numpy as np
-from scipy.special import expit
 
 from recleak.core.arrays import Floats, Ints
+from recleak.privacy.attacks.base import SURE, chance
 from recleak.privacy.cells import Cells
 from recleak.privacy.schemes.base import NoiseModel
 
@@ -78,7 +78,7 @@ def fills_exactly(release: Cells, noise: NoiseModel, log_odds: Floats) -> bool:
     if noise.fill_exact is False or _falls_short(release, noise):
         return False
     rated = rated_counts(release, noise)
-    miss = (release.sum_by_user(expit(log_odds)) - rated)[rated <= np.median(rated)]
+    miss = (release.sum_by_user(chance(log_odds)) - rated)[rated <= np.median(rated)]
     return bool(miss.var() < np.mean(release.per_user - rated) / 2)
 
 
@@ -90,7 +90,7 @@ def match_total(release: Cells, log_odds: Floats, fill_rate: float) -> Floats:
 
 def fills_in_halves(release: Cells, log_odds: Floats) -> bool:
     """Whether each user's fakes are half likes exactly, as against a coin for each."""
-    p_fake = expit(-log_odds)
+    p_fake = chance(-log_odds)
     return bool(
         np.mean(release.sum_by_user(p_fake * release.signs) ** 2)
         < p_fake.sum() / release.n_users / 2
@@ -99,27 +99,32 @@ def fills_in_halves(release: Cells, log_odds: Floats) -> bool:
 
 def match_counts(release: Cells, log_odds: Floats, rated: Floats, *, halves: bool) -> Floats:
     """Shift each user's log odds of being real until she has the known number of fakes."""
-    fakes = np.maximum(release.per_user - rated, 0)
-    pool = 2 * release.user + release.liked if halves else release.user
-    fakes = np.repeat(fakes / 2, 2) if halves else fakes
-    shifted = _shift(log_odds, pool, fakes)
-    # An exact count also makes rivals of the cells, which matters where few are in doubt. This is
-    # the saddle-point term, held to its exact value for two cells.
-    p_real = expit(shifted)
-    variance = p_real * (1 - p_real)
-    rivals = (
-        np.bincount(pool, variance)[pool] - variance + (_HALVES_SLACK if halves else _COUNT_SLACK)
-    )
-    sharper = np.sign(shifted) * np.minimum(np.abs(p_real - 0.5) / rivals, np.abs(shifted))
-    return _shift(shifted + sharper, pool, fakes)
+    fakes, pools = np.maximum(release.per_user - rated, 0), 2 if halves else 1
+
+    def of_block(block: Cells, log_odds: Floats) -> Floats:
+        first, last = block.user[[0, -1]]
+        pool = pools * (block.user - first) + (block.liked & halves)
+        due = np.repeat(fakes[first : last + 1] / pools, pools)
+        shifted = _shift(log_odds, pool, due)
+        # An exact count also makes rivals of the cells, which matters where few are in doubt. This
+        # is the saddle-point term, held to its exact value for two cells.
+        p_real = chance(shifted)
+        variance = p_real * (1 - p_real)
+        totals = np.bincount(pool, variance) + (_HALVES_SLACK if halves else _COUNT_SLACK)
+        rivals = totals.astype(np.float32).take(pool) - variance
+        sharper = np.sign(shifted) * np.minimum(np.abs(p_real - 0.5) / rivals, np.abs(shifted))
+        return _shift(shifted + sharper, pool, due)
+
+    return release.map_blocks(of_block, log_odds)
 
 
 def _shift(log_odds: Floats, pool: Ints, fakes: Floats) -> Floats:
     """Newton's method, held back a little since counts are rounded."""
-    shift = np.zeros(len(fakes))
+    from recleak.privacy.attacks.kernels import fake_moments
+
+    shift, odds = np.zeros(len(fakes)), np.exp(np.minimum(log_odds, 3 * SURE), dtype=np.float32)
     for _ in range(6):
-        p_fake = expit(-log_odds - shift[pool])
-        surplus = np.bincount(pool, p_fake, len(fakes)) - fakes - _COUNT_SLACK * shift
-        slope = np.bincount(pool, p_fake * (1 - p_fake), len(fakes)) + _COUNT_SLACK
-        shift += np.clip(surplus / slope, -1.5, 1.5)
-    return np.asarray(log_odds + shift[pool])
+        mean, variance = fake_moments(odds, pool, np.exp(shift))
+        surplus = mean - fakes - _COUNT_SLACK * shift
+        shift += np.clip(surplus / (variance + _COUNT_SLACK), -1.5, 1.5)
+    return np.asarray(log_odds + shift.astype(np.float32).take(pool))

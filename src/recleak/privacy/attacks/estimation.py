@@ -140,7 +140,7 @@ def _where_unlikely(release: Cells, rng: np.random.Generator, seed: int) -> list
     shown = release.holds(patch).reshape(len(users), -1)
     model = LowRankModel.fit(release, np.ones(len(release)), seed)
     # Each depth has its own blind spots, so a cell must be unlikely at all of them.
-    likely = model.predict(patch, shown.ravel().astype(np.float32)).max(axis=1).reshape(shown.shape)
+    likely = model.predict(patch, shown.ravel().astype(np.float32)).max(axis=0).reshape(shown.shape)
 
     def tally(share: float, axis: int | None) -> _Tally:
         unlikely = likely <= np.quantile(likely, share, axis=axis, keepdims=True)

@@ -21,11 +21,11 @@ _KINDS_OF_USER = [
     (-0.4, 0.8),
 ]
 """A grid of slopes and generosities. The last two are users who go against the crowd."""
-_SLOPE, _GENEROSITY = np.array(_KINDS_OF_USER, dtype=np.float32).T[:, :, None]
+_SLOPE, _GENEROSITY = np.array(_KINDS_OF_USER, dtype=np.float32).T
+_SLOPES, _SLOPE_OF_KIND = np.unique(_SLOPE, return_inverse=True)
+_CONTRARY_SHARE = 0.03
 _PRIOR_CELLS = 8.0
 _EDGE = 1e-6
-# A user's ratings within a group are not independent, so each counts for less than the model says.
-_CAUTION = 0.8
 
 
 @dataclass(frozen=True)
@@ -45,100 +45,80 @@ def infer_flips(
     release: Cells, p_real: Floats, *, groups: int | None, theta: float | None, rounds: int = 3
 ) -> Flips:
     """An unknown `theta` is estimated, and taken to be above one half."""
+    from recleak.privacy.attacks.flip_kernels import weigh_flips
+
     keep = 0.7 if theta is None else theta
-    real = p_real.astype(np.float32)
-    p_kept = np.full(len(release), keep, dtype=np.float32)
-    kinds = np.exp(-0.5 * _GENEROSITY[:, 0] ** 2) * np.where(_SLOPE[:, 0] > 0, 1, 0.03)
+    real = p_real.astype(np.float32, copy=False)
+    p_kept, p_like, p_shown_value = (np.full_like(real, keep) for _ in range(3))
+    users = np.exp(-0.5 * _GENEROSITY**2) * np.where(_SLOPE > 0, 1, _CONTRARY_SHARE)
     for _ in range(rounds):
-        reputation = _reputation(release, real, p_kept)
+        reputations = _Reputations(release, real, p_kept)
         keep = float(np.clip(keep, _EDGE, 1 - _EDGE))
-        parts = [
-            _expect(block, real[part], reputation[part], groups, keep, kinds / kinds.sum())
-            for part, block in release.blocks()
-        ]
-        p_kept = np.concatenate([part.p_kept for part in parts])
-        kinds = np.sum([part.kinds for part in parts], axis=0) + 0.1
-        kept = sum(part.kept for part in parts) / sum(part.runs for part in parts)
-        keep = kept if theta is None else keep
-    return Flips(
-        p_like=np.concatenate([part.p_like for part in parts]),
-        p_shown_value=np.concatenate([part.p_shown_value for part in parts]),
-        keep_probability=kept,
-        log_likelihood=sum(part.log_likelihood for part in parts),
-    )
+        kinds = _SLOPE_OF_KIND, np.exp(_GENEROSITY), users / users.sum()
+        users, kept_runs, all_runs, log_likelihood = np.full(len(users), 0.1), 0.0, 0.0, 0.0
+        for part, block in release.blocks():
+            odds = np.exp(np.outer(_SLOPES, reputations.of(block, real[part], p_kept[part])))
+            starts = run_starts(block, groups)
+            runs = np.append(starts, len(block))
+            first_runs = np.flatnonzero(np.diff(block.user[starts], prepend=-1, append=-1))
+            sums, of_kinds, fit = weigh_flips(
+                runs, first_runs, block.signs, real[part], odds, kinds, keep
+            )
+            posterior, kept, inverted, true, false = sums
+            p_like[part] = (true * block.liked + false * ~block.liked) / (true + false)
+            p_shown_value[part] = (true + false) / (kept + inverted)
+            p_kept[part] = kept / (kept + inverted)
+            # A group of fakes alone says nothing of theta.
+            telling = np.minimum(np.add.reduceat(real[part], starts), 1) + _EDGE
+            kept_runs += float(posterior[starts] @ telling)
+            all_runs += float(telling.sum())
+            users, log_likelihood = users + of_kinds, log_likelihood + fit
+        keep = kept_runs / all_runs if theta is None else keep
+    return Flips(p_like, p_shown_value, kept_runs / all_runs, log_likelihood)
 
 
 def run_starts(cells: Cells, groups: int | None) -> Ints:
     """Where each stretch of one user's cells in one group begins."""
     group = cells.item if groups is None else group_of(cells.item, groups, cells.n_items)
-    return np.flatnonzero(
-        (np.diff(cells.user, prepend=-1) != 0) | (np.diff(group, prepend=-1) != 0)
-    )
+    is_first = np.ones(len(cells), dtype=bool)
+    is_first[1:] = (cells.user[1:] != cells.user[:-1]) | (group[1:] != group[:-1])
+    return np.flatnonzero(is_first)
 
 
-@dataclass(frozen=True)
-class _Expected:
-    p_like: Floats
-    p_shown_value: Floats
-    p_kept: Floats
-    kinds: Floats
-    kept: float
-    runs: float
-    log_likelihood: float
-
-
-def _expect(
-    cells: Cells, real: Floats, reputation: Floats, groups: int | None, keep: float, kinds: Floats
-) -> _Expected:
-    """Sum over each user's kind and each group's flip. Arrays are kinds by cells, runs or users."""
-    starts = run_starts(cells, groups)
-    sizes = np.diff(starts, append=len(cells))
-    first_runs = np.flatnonzero(np.diff(cells.user[starts], prepend=-1))
-
-    centred = 0.499 * np.tanh(0.5 * cells.signs * (_SLOPE * reputation + _GENEROSITY))
-    said = _CAUTION * real * centred
-    if_kept, if_inverted = 0.5 + said, 0.5 - said
-    kept = np.add.reduceat(np.log(if_kept), starts, axis=1) + float(np.log(keep))
-    inverted = np.add.reduceat(np.log(if_inverted), starts, axis=1) + float(np.log1p(-keep))
-    either = np.maximum(kept, inverted) + np.log1p(np.exp(-np.abs(kept - inverted)))
-    joint = np.add.reduceat(either, first_runs, axis=1) + np.log(kinds)[:, None]
-    evidence = np.logaddexp.reduce(joint, axis=0)
-    p_kind = np.exp(joint - evidence).astype(np.float32)
-
-    of_run = np.repeat(p_kind, np.diff(first_runs, append=len(starts)), axis=1)
-    p_kept, p_inverted = of_run * np.exp(kept - either), of_run * np.exp(inverted - either)
-    # Dividing a cell's own term out leaves what the other cells say of its group.
-    rest_kept = np.repeat(p_kept, sizes, axis=1) / if_kept
-    rest_inverted = np.repeat(p_inverted, sizes, axis=1) / if_inverted
-    true = (rest_kept * (0.5 + centred)).sum(axis=0)
-    false = (rest_inverted * (0.5 - centred)).sum(axis=0)
-    rest = (rest_kept + rest_inverted).sum(axis=0)
-    # A group of fakes alone says nothing of theta.
-    telling = np.minimum(np.add.reduceat(real, starts), 1) + _EDGE
-    return _Expected(
-        p_like=np.where(cells.liked, true, false) / (true + false),
-        p_shown_value=(true + false) / rest,
-        p_kept=rest_kept.sum(axis=0) / rest,
-        kinds=p_kind.sum(axis=1),
-        kept=float(p_kept.sum(axis=0) @ telling),
-        runs=float(telling.sum()),
-        log_likelihood=float(evidence.sum()),
-    )
-
-
-def _reputation(release: Cells, real: Floats, p_kept: Floats) -> Floats:
+class _Reputations:
     """Each item's log odds of a like, shrunk towards that of items with as many raters.
 
     A shown sign has the mean `signal * reputation`, so this is a regression on `signal`. Where
     nothing tells the two apart, as at theta 0.5, likes are taken to be commoner than dislikes.
     """
-    signal = (real * (2 * p_kept - 1)).astype(np.float64)
-    evidence, strength = signal * release.signs, signal**2
-    prior = 5 * (strength.sum() / release.n_users + 1) + 5 * real.sum() / release.n_users
-    overall = (evidence.sum() + 0.2 * prior) / (strength.sum() + prior)
-    fame = np.log1p(release.others_of_item(real))
-    fame -= strength @ fame / (strength.sum() + _EDGE)
-    usual = overall + fame * (evidence @ fame) / (strength @ fame**2 + 100)
-    mean = release.others_of_item(evidence) + _PRIOR_CELLS * usual
-    mean /= release.others_of_item(strength) + _PRIOR_CELLS
-    return np.asarray(2 * np.arctanh(np.clip(mean, -0.96, 0.96)), dtype=np.float32)
+
+    def __init__(self, release: Cells, real: Floats, p_kept: Floats) -> None:
+        signal = real * (2 * p_kept - 1)
+        evidence, strength = signal * release.signs, np.square(signal, out=signal)
+        totals = np.array([release.sum_by_item(each) for each in (real, evidence, strength)])
+        self._by_item, (rated, all_evidence, all_strength) = (
+            totals.astype(np.float32),
+            totals.sum(axis=1),
+        )
+        prior = 5 * ((all_strength + rated) / release.n_users + 1)
+        overall = (all_evidence + 0.2 * prior) / (all_strength + prior)
+        moments = np.zeros(3)
+        for part, block in release.blocks():
+            fame = self._fame(block, real[part])
+            moments += strength[part] @ fame, strength[part] @ fame**2, evidence[part] @ fame
+        mean_fame = moments[0] / (all_strength + _EDGE)
+        spread = max(moments[1] - mean_fame * moments[0], 0)
+        self._slope = float((moments[2] - mean_fame * all_evidence) / (spread + 100))
+        self._intercept = float(overall - self._slope * mean_fame)
+
+    def of(self, cells: Cells, real: Floats, p_kept: Floats) -> Floats:
+        """For each cell, from the rest of its column."""
+        signal, (_, evidence, strength) = real * (2 * p_kept - 1), self._by_item
+        usual = self._intercept + self._slope * self._fame(cells, real)
+        mean = evidence.take(cells.item) - signal * cells.signs + _PRIOR_CELLS * usual
+        mean /= strength.take(cells.item) - signal**2 + _PRIOR_CELLS
+        mean = np.clip(mean, -0.96, 0.96)
+        return np.asarray(np.log((1 + mean) / (1 - mean)))
+
+    def _fame(self, cells: Cells, real: Floats) -> Floats:
+        return np.asarray(np.log(1 + self._by_item[0].take(cells.item) - real))

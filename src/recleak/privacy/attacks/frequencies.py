@@ -16,8 +16,6 @@ _SMOOTHING = (0.5, 4.0)
 """In people, added to each count: with little the rare items decide, and with more the others."""
 _DEPTHS = np.array([1, 4, 8, 16, 32])
 """The ranks at which the release's model is imitated, since its own is unknown."""
-_POWERS = (1, 2, 3)
-"""The mean of a power of the cosines compares how often items, pairs and triples occur."""
 _MOST_ITEMS, _MOST_ROWS, _MOST_REFERENCES = 1500, 6000, 1200
 
 
@@ -68,10 +66,13 @@ def _of_directions(mine: Floats, rows: Floats, others: Floats) -> list[Floats]:
     features = [np.cumsum(latent**2, axis=1)[:, _DEPTHS - 1]]
     for matrix in (rows, others):
         cosine = mine @ matrix.T
-        features += [np.mean(cosine**power, axis=1) for power in _POWERS]
+        # The mean of a power of the cosines compares how often items, pairs and triples occur.
+        squares = cosine**2
+        powers = cosine.sum(axis=1), squares.sum(axis=1), np.vecdot(squares, cosine)
         # The score of a factor model: do those who share her tastes also share her residuals?
-        taste = latent @ (matrix @ basis).T
-        features.append(np.mean(taste * (cosine - taste), axis=1))
+        tastes = matrix @ basis
+        shared = np.vecdot(latent, cosine @ tastes - latent @ (tastes.T @ tastes))
+        features += [total / len(matrix) for total in (*powers, shared)]
     # How much of her the reference explains, by kernel ridge regression.
-    weights = np.linalg.solve(others @ others.T + np.eye(len(others)), cosine.T)
+    weights = np.linalg.solve(others @ others.T + np.eye(len(others), dtype=np.float32), cosine.T)
     return [*features, np.sum(weights.T * cosine, axis=1)]

@@ -5,18 +5,16 @@ and in which fortnight. Each fact was either drawn from the person's row or is a
 score is the log likelihood ratio of the facts, so a rare fact in a short row counts most.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
 from recleak.core.arrays import Bools, Floats, Ints
 from recleak.data.ratings import NANOSECONDS
 from recleak.privacy.attacks.base import Guess
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from recleak.privacy.cells import Cells
 
 Detail: TypeAlias = Literal["items", "likes", "dates"]
 """What is known of each item. Each level includes those before it, where the data has them."""
@@ -26,7 +24,6 @@ CANDIDATES = 8
 _FORTNIGHT = 14 * 86_400 * NANOSECONDS
 _LEAST_MISTAKES = 0.02
 """No fact is trusted wholly, so that one mistake cannot rule out the right row."""
-_BLOCK_SCORES = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -51,22 +48,8 @@ class Matches:
     scores: Floats
 
     @classmethod
-    def best(cls, blocks: Iterable["csr_array[Any]"]) -> Self:
-        """From blocks of people by rows."""
-        from recleak.privacy.kernels import mark_top
-
-        rows, scores = [], []
-        for block in blocks:
-            people, values = block.shape[0], block.data.astype(np.float64)
-            top = mark_top(block.indptr.astype(np.int64), values, np.full(people, CANDIDATES))
-            place = np.flatnonzero(top)
-            person = np.searchsorted(block.indptr, place, side="right") - 1
-            place = place[np.lexsort((-values[place], person))]
-            rank = np.arange(len(place)) - np.searchsorted(person, person)
-            rows.append(np.full((people, CANDIDATES), -1))
-            scores.append(np.zeros((people, CANDIDATES)))
-            rows[-1][person, rank], scores[-1][person, rank] = block.indices[place], values[place]
-        return cls(np.concatenate(rows), np.concatenate(scores))
+    def of(cls, rows: Ints, scores: Floats) -> Self:
+        return cls(rows, np.where(rows >= 0, scores, 0.0))
 
     @property
     def single_row(self) -> Ints:
@@ -86,47 +69,46 @@ def link(
     detail: Detail,
     show_rate: float,
 ) -> list[Matches]:
-    """The best rows for each number of known items. `show_rate` is that of a real rating."""
-    from scipy.sparse import csr_array
+    """The best rows for each of these rising numbers of known items.
+
+    `show_rate` is the chance that a real rating is shown.
+    """
+    from recleak.privacy.attacks.kernels import best_rows, ratios_by_fact
 
     cells, mistakes = release.cells, max(1 - show_rate * (1 - facts.wrong_share), _LEAST_MISTAKES)
-    is_known = facts.turn < max(counts)
-    wanted, column = np.unique(
-        _codes(facts.item, facts.time, detail)[is_known], return_inverse=True
-    )
-    code = _codes(cells.item, cells.time, detail)
-    near = np.flatnonzero(np.isin(cells.item, facts.item[is_known], kind="table"))
-    place = np.minimum(np.searchsorted(wanted, code[near]), len(wanted) - 1)
-    near, place = (each[wanted[place] == code[near]] for each in (near, place))
-    p_real, row = release.p_real, cells.user[near]
-    chance = p_real[near] / cells.sum_by_user(p_real)[row]
-    place, column = 2 * place, 2 * column
+    known = np.flatnonzero(facts.turn < counts[-1])
+    turns = facts.person[known].astype(np.int64) * counts[-1] + facts.turn[known]
+    known, turns = known[np.argsort(turns)], np.sort(turns)
+    ends = np.searchsorted(turns, np.add.outer(np.arange(facts.people) * counts[-1], [0, *counts]))
+    time = facts.time[known] if detail == "dates" and facts.time is not None else None
+    of_known, of_cells = _numbered_facts(facts.item[known], time, cells)
+    count, of_known, p_like = int(of_known.max()) + 1, 2 * of_known, np.empty(0)
     if detail != "items" and facts.liked is not None:
-        p_like, column = release.likes[near], column + facts.liked[is_known]
-        chance = np.concatenate([chance * (1 - p_like), chance * p_like])
-        row, place = np.tile(row, 2), np.concatenate([place, place + 1])
-    row, place, chance = (each[chance > 0] for each in (row, place, chance))
-    usual = np.bincount(place, chance) / cells.n_users
-    evidence = np.log1p((1 - mistakes) / mistakes * chance / usual[place])
-    by_fact = csr_array((evidence, (place, row)), shape=(2 * len(wanted), cells.n_users))
-
-    def matches(count: int) -> Matches:
-        kept = facts.turn[is_known] < count
-        entries = np.ones(kept.sum()), (facts.person[is_known][kept], column[kept])
-        known = csr_array(entries, shape=(facts.people, 2 * len(wanted)))
-        return Matches.best(known[part] @ by_fact for part in blocks(facts.people, cells.n_users))
-
-    return [matches(count) for count in counts]
+        of_known, p_like = of_known + facts.liked[known], release.likes
+    p_real, p_like = (each.astype(np.float32, copy=False) for each in (release.p_real, p_like))
+    starts, rows, ratios = ratios_by_fact(
+        cells.user, of_cells, p_real, p_like, release.per_user, count, (1 - mistakes) / mistakes
+    )
+    by_fact, offsets = (
+        (starts, rows, np.log(ratios, out=ratios)),
+        (np.zeros(facts.people), np.zeros(cells.n_users)),
+    )
+    found = best_rows(by_fact, of_known, ends, offsets, np.ones(cells.n_users), CANDIDATES)
+    return list(map(Matches.of, *found))
 
 
-def blocks(people: int, rows: int) -> list[slice]:
-    """Runs of people whose scores against every row fit in memory."""
-    step = max(_BLOCK_SCORES // rows, 1)
-    return [slice(start, min(start + step, people)) for start in range(0, people, step)]
+def _numbered_facts(item: Ints, time: Ints | None, cells: Cells) -> tuple[Ints, Ints]:
+    """A number for each known item, or item and fortnight, and for the cells that show one."""
+    from recleak.privacy.attacks.kernels import find_facts
 
-
-def _codes(item: Ints, time: Ints | None, detail: Detail) -> Ints:
-    """One number for each item, or for each item and fortnight."""
-    if detail != "dates" or time is None:
-        return item
-    return np.asarray(time // _FORTNIGHT * 2**32 + item)
+    if time is None or cells.time is None:
+        items, of_known = np.unique(item, return_inverse=True)
+        number = np.full(cells.n_items, -1, dtype=np.int32)
+        number[items] = np.arange(len(items))
+        return of_known, number[cells.item]
+    known = np.column_stack([item, time // _FORTNIGHT])
+    _, firsts, of_known = np.unique(known @ [2**32, 1], return_index=True, return_inverse=True)
+    items, fortnights = known[firsts].T.copy()
+    shown = np.floor_divide(cells.time, _FORTNIGHT, out=np.empty_like(cells.item), casting="unsafe")
+    first = np.searchsorted(items, np.arange(cells.n_items + 1))
+    return of_known, find_facts(cells.item, shown, first, fortnights)

@@ -3,22 +3,16 @@
 A row of her own, or a copy of it, shows as a match that is closer than a stranger could find.
 """
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
+from scipy.special import logsumexp
 
-from recleak.core.arrays import Floats
+from recleak.core.arrays import Floats, Ints
 from recleak.core.seeds import generator
 from recleak.data.sampling import choose_users
 from recleak.models.svd import truncated_svd
 from recleak.privacy.attacks.base import Guess
-from recleak.privacy.attacks.linkage import AuxiliaryKnowledge, Matches, blocks
+from recleak.privacy.attacks.linkage import CANDIDATES, AuxiliaryKnowledge, Matches
 from recleak.privacy.cells import Cells
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
 
 _RANK, _STRANGERS, _MODELLED_CELLS = 32, 1000, 300_000
 _PLAIN_SHARE = 0.1
@@ -43,7 +37,7 @@ def fact_features(
     agrees = place >= 0
     if facts.liked is not None:
         agrees &= (release.likes[place] > 0.5) == facts.liked[is_known]
-    known, length = np.bincount(person), cells.sum_by_user(release.p_real)[best] * (best >= 0)
+    known, length = np.bincount(person), release.per_user[best] * (best >= 0)
     borne_out = np.bincount(person, agrees) / known
     rarity = np.bincount(person, np.log1p(cells.sum_by_item(release.p_real)[item])) / known
     fit = np.column_stack(
@@ -66,10 +60,11 @@ def typicality(release: Guess, facts: AuxiliaryKnowledge, count: int, seed: int)
     """
     from scipy.sparse import hstack
 
-    release = release.of_users(choose_users(release.cells.per_user, _MODELLED_CELLS, seed=seed))
+    cost = release.cells.per_user * (release.per_user > 0)
+    release = release.of_users(choose_users(cost, _MODELLED_CELLS, seed=seed))
     cells, is_known = release.cells, facts.turn < count
     person, fact = facts.person[is_known], facts.item[is_known]
-    length = cells.sum_by_user(release.p_real)
+    length = release.per_user
     weights = release.p_real / np.sqrt(length)[cells.user]
     p_like = np.zeros(len(cells)) if facts.liked is None else release.likes
     if facts.liked is not None:
@@ -79,49 +74,47 @@ def typicality(release: Guess, facts: AuxiliaryKnowledge, count: int, seed: int)
     )
     basis = truncated_svd(rows, _RANK, generator(seed, "typicality"), steps=3).vectors
     usual = (rows.T @ length**-0.5 + 1 / length.mean())[fact] / cells.n_users
-    fitted = rows[:_STRANGERS] @ basis @ basis[fact].T / np.sqrt(length[:_STRANGERS, None])
-    lift = np.log((1 - _PLAIN_SHARE) * np.maximum(fitted, 0) / usual + _PLAIN_SHARE)
-    by_row = np.add.reduceat(lift, np.flatnonzero(np.diff(person, prepend=-1)), axis=1)
+    tastes = rows[:_STRANGERS] @ basis / np.sqrt(length[:_STRANGERS, None])
+    fitted = (basis[fact] / usual[:, None]).astype(np.float32) @ tastes.T.astype(np.float32)
+    lift = np.log((1 - _PLAIN_SHARE) * np.maximum(fitted, 0) + _PLAIN_SHARE)
+    by_row = np.add.reduceat(lift, np.flatnonzero(np.diff(person, prepend=-1)))
     # The best row may be her own, which is no stranger's.
-    strangers = np.logaddexp.reduce(np.sort(by_row, axis=0)[: max(len(by_row) - 1, 1)], axis=0)
+    strangers = logsumexp(np.sort(by_row)[:, : max(len(tastes) - 1, 1)], axis=1)
     return np.column_stack([strangers, np.bincount(person, np.log(usual))])
 
 
 def closest_rows(histories: Cells, rows: Cells) -> Matches:
-    """The rows that correlate best with each history. This is the test to use under heavy noise."""
-    return Matches.best(_correlations(histories, rows))
+    """The rows that correlate best with each history, once each column is standardised.
 
-
-def _matrix(cells: Cells, by_value: bool) -> "csr_array[Any]":
+    This is the test to use under heavy noise.
+    """
     from scipy.sparse import csr_array
 
-    entries = (
-        np.ones(len(cells), np.float32),
-        2 * cells.item + (cells.liked & by_value),
-        cells.starts,
-    )
-    return csr_array(entries, shape=(cells.n_users, 2 * cells.n_items))
+    from recleak.privacy.attacks.kernels import best_rows
 
+    by_value, width = histories.has_values and rows.has_values, 2 * rows.n_items
+    mine, theirs = (2 * cells.item + (cells.liked & by_value) for cells in (histories, rows))
+    rate = (np.bincount(theirs, minlength=width) + 1) / (rows.n_users + 2)
+    weight = 1 / (rate * (1 - rate))
 
-def _correlations(histories: Cells, rows: Cells) -> Iterator["csr_array[Any]"]:
-    """Blocks of people by the rows that they overlap. Each column is standardised."""
-    by_value = histories.has_values and rows.has_values
-    rate = (_matrix(rows, by_value).sum(axis=0) + 1) / (rows.n_users + 2)
-    scale = ((rate * (1 - rate)) ** -0.5).astype(np.float32)
-    centre = (rate * scale).astype(np.float32)
-    mine, theirs = ((_matrix(cells, by_value) * scale).tocsr() for cells in (histories, rows))
-    my_overlap, their_overlap = (matrix @ centre - centre @ centre / 2 for matrix in (mine, theirs))
-    my_length, their_length = (
-        np.sqrt(np.maximum(matrix.power(2).sum(axis=1) - 2 * overlap, 1e-6))
-        for matrix, overlap in ((mine, my_overlap), (theirs, their_overlap))
+    def overlap_and_length(cells: Cells, column: Ints) -> tuple[Floats, Floats]:
+        """Of each row: what centring takes off its products, and its norm."""
+        overlap = cells.sum_by_user((rate * weight).take(column)) - rate**2 @ weight / 2
+        squares = cells.sum_by_user(weight.take(column)) - 2 * overlap
+        return overlap, np.sqrt(np.maximum(squares, 1e-6))
+
+    my_overlap, my_length = overlap_and_length(histories, mine)
+    their_overlap, their_length = overlap_and_length(rows, theirs)
+    entries = weight.astype(np.float32).take(theirs), theirs, rows.starts.astype(np.int32)
+    matrix = csr_array(entries, shape=(rows.n_users, width)).tocsc()
+    by_column = matrix.indptr.astype(np.int64), matrix.indices, matrix.data
+    ends = np.column_stack([histories.starts[:-1], histories.starts[1:]])
+    (best,), (scores,) = best_rows(
+        by_column,
+        mine.astype(np.int64),
+        ends,
+        (my_overlap, their_overlap),
+        1 / their_length,
+        CANDIDATES,
     )
-    by_column = theirs.T.tocsr()
-    for part in blocks(histories.n_users, rows.n_users):
-        block = mine[part] @ by_column
-        person, row = (
-            np.repeat(np.arange(part.start, part.stop), np.diff(block.indptr)),
-            block.indices,
-        )
-        block.data -= my_overlap[person] + their_overlap[row]
-        block.data /= my_length[person] * their_length[row]
-        yield block
+    return Matches.of(best, scores / my_length[:, None])

@@ -1,5 +1,6 @@
 """What the rest of a grid says about whether one cell was rated."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -41,20 +42,22 @@ class Margins:
 
     def scaled(self, rates: Floats) -> Floats:
         """Rates on a scale that is logarithmic above their noise."""
-        return np.asarray(np.arcsinh(rates / np.float32(self._resolution)))
+        # The inverse hyperbolic sine. NumPy's own is several times slower than its logarithm.
+        size = np.abs(rates / np.float32(self._resolution), dtype=np.float32)
+        return np.asarray(np.copysign(np.log(size + np.sqrt(size**2 + 1)), rates))
 
     def _of_block(self, cells: Cells) -> Floats:
-        return np.column_stack(self._columns(cells, self._grid.places(cells))).astype(np.float32)
+        return np.vstack(self._columns(cells, self._grid.places(cells)), dtype=np.float32).T
 
     def _columns(self, cells: Cells, place: Ints) -> list[Floats]:
         grid = self._grid
-        raters = (grid.per_item[cells.item] - (place >= 0)) / max(grid.n_users - 1, 1)
+        raters = (grid.per_item.take(cells.item) - (place >= 0)) / max(grid.n_users - 1, 1)
         blur = 1 + (self._fill_rate / grid.n_users) ** 0.5 / self._resolution
         popularity = self.scaled((raters - self._fill_rate) / blur)
         if not self._coins:
-            return [self._odds[cells.user], popularity]
+            return [self._odds.take(cells.user), popularity]
         fakes = self._fill_rate * grid.n_items
-        others = grid.per_user[cells.user] - (place >= 0)
+        others = grid.per_user.take(cells.user) - (place >= 0)
         return [np.arcsinh((others - fakes) / (fakes + 1) ** 0.5), popularity]
 
 
@@ -75,21 +78,22 @@ class CellFeatures(Margins):
         fill_rate: float = 0.0,
         coins: bool = False,
         item_to_item: bool = False,
+        rough: bool = False,
     ) -> None:
         super().__init__(grid, rated, fill_rate=fill_rate, coins=coins)
-        self._weights = np.append(weights, 0).astype(np.float32)
+        self._weights = weights = weights.astype(np.float32, copy=False)
         self._vicinity = _Vicinity(grid, weights)
         self._neighbours = RidgeNeighbours(grid.matrix(weights)) if item_to_item else None
-        self.low_rank = LowRankModel.fit(grid, weights, seed)
+        self.low_rank = LowRankModel.fit(grid, weights, seed, rough=rough)
 
     def _columns(self, cells: Cells, place: Ints) -> list[Floats]:
-        own = self._weights[place]
+        own = self._weights.take(place) * (place >= 0)
         taste = self.scaled(self.low_rank.predict(cells, own))
         columns = [*super()._columns(cells, place), self._vicinity.lift(cells, own), taste]
         if self._neighbours is None:
             return columns
         close = self.scaled(self._neighbours.predict(cells.user, cells.item, own))
-        return [*columns, np.nan_to_num(close - taste[:, -1])]
+        return [*columns, np.nan_to_num(close - taste[-1])]
 
 
 class _Vicinity:
@@ -99,24 +103,28 @@ class _Vicinity:
     """
 
     def __init__(self, grid: Cells, weights: Floats) -> None:
-        self._grid = grid
-        self._running = np.append(0, np.cumsum(weights, dtype=np.float64))
-        self._activity = grid.sum_by_user(weights) / max(self._running[-1], 1e-9)
+        self._grid, self._weights = grid, weights
         item, popularity = np.arange(grid.n_items), grid.sum_by_item(weights)
-        self._windows = [
-            (np.maximum(item - reach, 0), np.minimum(item + reach + 1, grid.n_items))
-            for reach in np.ceil(grid.n_items * np.array(_REACHES)).astype(np.int64)
-        ]
+        self._activity = (grid.sum_by_user(weights) / max(popularity.sum(), 1e-9)).astype(
+            np.float32
+        )
+        self._reaches = [math.ceil(grid.n_items * share) for share in _REACHES]
         running = np.append(0, np.cumsum(popularity))
-        self._usual = np.sum([running[b] - running[a] - popularity for a, b in self._windows], 0)
+        windows = [
+            running.take(item + reach + 1, mode="clip") - running.take(item - reach, mode="clip")
+            for reach in self._reaches
+        ]
+        self._usual = np.sum(windows - popularity, axis=0, dtype=np.float32)
 
     def lift(self, cells: Cells, own: Floats) -> Floats:
         """The log of the user's weight near each cell, over what her activity would explain."""
-        row, near = cells.pairs - cells.item, np.zeros(len(cells))
-        for window in self._windows:
-            start, end = (self._grid.count_before(row + edge[cells.item]) for edge in window)
-            near += self._running[end] - self._running[start] - own
-        usual = self._activity[cells.user] * self._usual[cells.item]
+        from recleak.privacy.cell_models.kernels import weight_within
+
+        grid = self._grid.starts, self._grid.item, self._weights
+        near = sum(
+            weight_within(*grid, cells.user, cells.item, reach) - own for reach in self._reaches
+        )
+        usual = self._activity.take(cells.user) * self._usual.take(cells.item)
         return np.asarray(np.log((near + 1) / (usual + 1)))
 
 

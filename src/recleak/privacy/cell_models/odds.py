@@ -11,7 +11,6 @@ from recleak.models.regression import fit_regression, logistic_loss
 _KNOTS = np.array([-1.0, 0.0, 1.0], dtype=np.float32)
 _FARTHEST = 4
 """In standard deviations. A product would run away with an outlier."""
-_BLOCK = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class OddsModel:
         floor: Floats | float = 0.0,
     ) -> Self:
         """Fit f where the odds of `positive` are `floor + exp(f + offset)`."""
+        features = np.asfortranarray(features)
         seen = features if len(features) else np.zeros((1, features.shape[1]))
         centre, spread = seen.mean(axis=0), seen.std(axis=0) + np.float32(1e-3)
         design = _expand((features - centre) / spread)
@@ -44,14 +44,28 @@ class OddsModel:
         return cls(centre, spread, weights.astype(np.float32))
 
     def log_odds(self, features: Floats) -> Floats:
-        blocks = np.array_split(features, 1 + len(features) // _BLOCK)
-        scores = [self.weights @ _expand((block - self.centre) / self.spread) for block in blocks]
-        return np.concatenate(scores, dtype=np.float64)
+        """As the weights times `_expand`, with the products summed as a quadratic form."""
+        columns, count = _clipped((features - self.centre) / self.spread), len(self.centre)
+        lines, products = np.split(self.weights[1:], [count * (1 + len(_KNOTS))])
+        straight, *bends = lines.reshape(-1, count)
+        form = np.zeros((count, count), dtype=np.float32)
+        form[np.triu_indices(count)] = products / 2
+        score = (
+            self.weights[0] + straight @ columns + np.einsum("fc,fc->c", form @ columns, columns)
+        )
+        for knot, bend in zip(_KNOTS, bends, strict=True):
+            score += bend @ np.maximum(columns - knot, 0)
+        return np.asarray(score)
+
+
+def _clipped(standard: Floats) -> Floats:
+    """Features by rows."""
+    return np.clip(standard.T, -_FARTHEST, _FARTHEST).astype(np.float32, order="C", copy=False)
 
 
 def _expand(standard: Floats) -> Floats:
     """Terms by rows, the intercept first."""
-    columns = np.clip(standard.T, -_FARTHEST, _FARTHEST).astype(np.float32, order="C")
+    columns = _clipped(standard)
     bends = [np.maximum(columns - knot, 0) for knot in _KNOTS]
     products = [columns[place] * columns[place:] / 2 for place in range(len(columns))]
     return np.concatenate([np.ones_like(columns[:1]), columns, *bends, *products])

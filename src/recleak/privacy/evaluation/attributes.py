@@ -6,11 +6,13 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, ndtri
 
-from recleak.core.arrays import Bools, Floats
+from recleak.core.arrays import Bools, Floats, Ints
 from recleak.core.intervals import Estimate, grouped_mean
 from recleak.core.measurement import Measurement
-from recleak.core.seeds import generator
+from recleak.core.seeds import spawn
+from recleak.data.sampling import choose_users
 from recleak.privacy.attacks.attributes import AttributeModel, attribute_classes
+from recleak.privacy.attacks.base import Guess
 from recleak.privacy.attacks.linkage import Detail
 from recleak.privacy.evaluation.cohorts import KNOWN_ITEMS, Cohort
 from recleak.privacy.evaluation.scoring import FOLDS, auc_terms, cross_fitted, share_of
@@ -80,10 +82,13 @@ def attribute_inference(
 def _features(cohorts: list[Cohort], detail: Detail, classes: Floats, is_published: bool) -> Floats:
     """Inside and outside, by people, by features, by classes. No model has seen its target."""
     everyone, seed = cohorts[0].everyone, cohorts[0].seed
-    half, histories = halves(everyone.n_users, seed), everyone.matrix(np.ones(len(everyone)))
-    rng = generator(seed, "attribute training")
-    teachers = (rng.permutation(np.flatnonzero(side))[:_TRAINING_PEOPLE] for side in (~half, half))
-    models = [AttributeModel.fit(histories[people], classes[people]) for people in teachers]
+    half, models = halves(everyone.n_users, seed), []
+    for side in (~half, half):
+        people = choose_users(1 * side, _TRAINING_PEOPLE, seed=spawn(seed, "attribute training"))
+        histories = everyone.of_users(people)
+        models.append(
+            AttributeModel.fit(histories.matrix(np.ones(len(histories))), classes[people])
+        )
     beside_rows = np.nan_to_num(classes - np.nanmean(classes, axis=0))
     parts = []
     for cohort in cohorts:
@@ -91,21 +96,26 @@ def _features(cohorts: list[Cohort], detail: Detail, classes: Floats, is_publish
         known = cohort.histories.matrix(1.0 * (cohort.facts.turn < KNOWN_ITEMS))
         alone, worlds = np.where(side, *(model.predict(known) for model in models)), []
         for release, matches in zip(cohort.releases, cohort.linked(detail), strict=True):
-            rows, weight = (
-                release.cells.matrix(release.p_real),
-                matches.posterior * (matches.rows >= 0),
+            weight = matches.posterior * (matches.rows >= 0)
+            told = (
+                [beside_rows[matches.rows]] * 2
+                if is_published
+                else _from_rows(release, matches.rows, models)
             )
-            of_rows = (
-                [beside_rows] * 2 if is_published else [model.predict(rows) for model in models]
-            )
-            matched = np.where(
-                side, *(np.einsum("pr,prc->pc", weight, each[matches.rows]) for each in of_rows)
-            )
+            matched = np.where(side, *(np.einsum("pr,prc->pc", weight, each) for each in told))
             worlds.append(
                 np.stack([alone, matched, weight[:, :1] * matched, weight[:, :1] * alone], 1)
             )
         parts.append(worlds)
     return np.concatenate(parts, axis=1)
+
+
+def _from_rows(release: Guess, rows: Ints, models: list[AttributeModel]) -> list[Floats]:
+    """What each model makes of each of these rows."""
+    needed, place = np.unique(rows % release.cells.n_users, return_inverse=True)
+    some = release.of_users(np.isin(np.arange(release.cells.n_users), needed))
+    matrix = some.cells.matrix(some.p_real)
+    return [model.predict(matrix)[place.reshape(rows.shape)] for model in models]
 
 
 def _score(features: Floats, label: Floats) -> tuple[Floats, Bools]:

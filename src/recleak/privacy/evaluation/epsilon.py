@@ -38,7 +38,9 @@ def measure_epsilon(
     kind = arrival = rng.integers(releases, size=len(secret))
     ids = [pl.Series(range(count)).cast(pl.String) for count in (_USERS, _ITEMS)]
     for number in range(releases):
-        user, item = np.divmod(np.flatnonzero(secret & (arrival <= number)), _ITEMS)
+        user, item = np.divmod(
+            np.flatnonzero(secret & (arrival <= number)).astype(np.int32), _ITEMS
+        )
         release = scheme.mask(Cells(user, item, np.ones(len(user), dtype=bool), *ids), key)
         kind = 3 * kind
         kind[release.pairs] += 1 + release.liked

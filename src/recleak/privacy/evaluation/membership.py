@@ -101,7 +101,8 @@ def _from_model(cohort: Cohort) -> Floats:
 
 
 def _closeness(cohort: Cohort) -> Floats:
-    closest = (attack.closest_rows(cohort.histories, release.cells) for release in cohort.releases)
+    present = (each.cells.where(each.p_real > 0) for each in cohort.releases)
+    closest = (attack.closest_rows(cohort.histories, rows) for rows in present)
     return np.stack([attack.match_features(matches) for matches in closest])
 
 

@@ -137,7 +137,11 @@ def _learnt(cohorts: list[Cohort], rows: list[Ints], found: Bools) -> Learnt | N
 
 def _further_items(cohort: Cohort, rows: Ints) -> Floats:
     """For each person: her unknown items, those that her row names, the right ones, values read."""
-    guess, histories = cohort.inside, cohort.histories
+    is_found = np.isin(np.arange(cohort.inside.cells.n_users), rows)
+    guess, histories = cohort.inside.of_users(is_found), cohort.histories
+    if not is_found.any():
+        return np.zeros((4, len(rows)))
+    rows = np.where(rows >= 0, np.cumsum(is_found)[rows] - 1, -1)
     believed = guess.cells.top_expected(guess.log_odds, guess.p_real)
     place = guess.cells.find(rows[histories.user], histories.item)
     is_named, is_new = (place >= 0) & believed[place], cohort.facts.turn >= KNOWN_ITEMS

@@ -5,7 +5,7 @@ from scipy.special import betaincinv
 
 from recleak.core.arrays import Bools, Floats, Ints, Numbers
 from recleak.core.intervals import Estimate
-from recleak.metrics.auc import AreaUnderCurve, midranks
+from recleak.metrics.auc import AreaUnderCurve
 from recleak.metrics.base import Answers
 from recleak.models.regression import fit_regression, logistic_loss
 from recleak.privacy.cells import Cells
@@ -71,9 +71,17 @@ def auc_within_users(cells: Cells, real: Bools, scores: Numbers) -> float | None
     pairs = reals * (cells.per_user - reals)
     if not pairs.any():
         return None
-    level = np.unique(scores, return_inverse=True)[1]
-    ranks = midranks(cells.user.astype(np.int64) * len(cells) + level) - cells.starts[cells.user]
-    above = cells.sum_by_user(ranks * real) - reals * (reals + 1) / 2
+    lowest, span = float(scores.min()), float(scores.max()) - float(scores.min())
+    above = np.zeros(cells.n_users)
+    for part, block in cells.blocks():
+        # Each user's scores take a stretch of their own, so that one sort orders them all.
+        user, is_real = block.user - block.user[0], real[part]
+        keys = user + (scores[part].astype(np.float64) - lowest) / (2 * span or 1)
+        ones, others = np.sort(keys[is_real]), np.sort(keys[~is_real])
+        below = (np.searchsorted(others, ones) + np.searchsorted(others, ones, "right")) / 2
+        earlier = np.searchsorted(others, np.arange(user[-1] + 1))
+        wins = np.bincount(user[is_real], below - earlier[user[is_real]])
+        above[block.user[0] :][: len(wins)] = wins
     return float(np.mean(above[pairs > 0] / pairs[pairs > 0]))
 
 

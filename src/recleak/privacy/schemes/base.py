@@ -78,7 +78,8 @@ class Scheme(Settings):
         """A name for all that a release takes from these ratings, whatever their order."""
         state = hashlib.blake2b(digest_size=16)
         state.update(json.dumps([truth.user_ids.to_list(), truth.item_ids.to_list()]).encode())
-        state.update((2 * truth.pairs + truth.liked).astype("<i8").data)
+        for _, block in truth.blocks():
+            state.update((2 * block.pairs + block.liked).astype("<i8").data)
         if self.shows_stars and truth.rating is not None:
             state.update(truth.rating.astype("<f8").data)
         return state.hexdigest()
@@ -150,4 +151,4 @@ def highest_default_fill_rate(truth: Cells) -> float:
 
 def group_of(item: Ints, groups: int, n_items: int) -> Ints:
     """Cut the sorted catalogue into runs: item j of m is in group j * M // m."""
-    return (np.arange(n_items) * groups // n_items)[item]
+    return np.asarray(np.multiply(item, groups, dtype=np.int64) // n_items)

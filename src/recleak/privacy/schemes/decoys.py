@@ -131,7 +131,7 @@ def _plausible_likes(truth: Cells, fakes: Cells, draws: Draws) -> Bools:
     left = among_real(lean - reputation[real])
     generosity = both.others_of_user(left) / (both.others_of_user(real) + _PRIOR_CELLS)
     left = among_real((left - generosity)[real])
-    taste = LowRankModel.fit(truth, left[real], draws.model_seed).predict(both, left)[:, 1:3]
+    taste = LowRankModel.fit(truth, left[real], draws.model_seed).predict(both, left)[1:3].T
     features = np.column_stack([reputation, generosity, np.log1p(raters), taste])
     sample = real & training_sample(both, draws.model_seed)
     model = OddsModel.fit(features[sample], both.liked[sample])
