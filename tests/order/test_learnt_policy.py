@@ -6,6 +6,7 @@ import pytest
 
 import recleak
 from recleak.data.io.writing import to_frame
+from recleak.models.line import Line
 from recleak.models.logging_policy.sequences import Sequences
 from tests.order.contract import ChannelContract
 from tests.order.releases import finding
@@ -94,7 +95,9 @@ def test_fading_sums_agree_with_a_plain_loop():
     rng = np.random.default_rng(0)
     clock, user, item = rng.permutation(60), rng.integers(4, size=60), rng.integers(9, size=60)
     vectors, weight = rng.normal(size=(9, 3)), rng.normal(size=60)
-    found = Sequences(clock, user, np.arange(60)).similarities(vectors, item, [0.7], weight)
+    found = Sequences(Line(clock, user, seed=0), np.arange(60)).similarities(
+        vectors, item, [0.7], weight
+    )
     for direction, column in zip((1, -1), found, strict=True):
         for row in range(60):
             ahead = direction * (clock - clock[row])

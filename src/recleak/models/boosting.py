@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Trees: TypeAlias = Callable[[Floats], Floats]
 """From rows of features to what the trees add to each row's starting score."""
 
-_ROWS_FOR_BINS = 20_000
+_ROWS_FOR_BINS = 8_000
 _LARGEST_STEP = 4.0
 """Where the starting score is sure and wrong, a leaf's Newton step would have no bound."""
 

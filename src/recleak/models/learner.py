@@ -22,36 +22,49 @@ _QUERIES_PER_TREE = 2_000
 """No rows are spared for early stopping, so the ensemble grows with the rehearsal instead."""
 _TREES = (12, 50)
 _LEAF_ROWS = 200
+_MANY_FEATURES = 32
+"""So many overlap, and each tree does as well on a random half of them."""
 _SURE = 3.5
 """In standard errors. A feature that is worth a tolerance shows three times as surely."""
 _BINS, _BIN_WIDTH = 32, 0.25
 
 
 def learn_changes(
-    baseline: Baseline, features: Sequence[Floats], *, trees: bool = True, seed: int
+    baseline: Baseline,
+    features: Sequence[Floats],
+    *,
+    trees: bool = True,
+    at: slice = slice(None),
+    seed: int,
 ) -> list[Floats]:
-    """What the rehearsal teaches to add to every score: by a line, and by trees on top of it.
+    """What the rehearsal teaches to add to the scores `at`: by a line, and by trees on top of it.
 
     NaN is a missing value.
     """
     design = standardised(baseline, features)
     if not _shows_anything(baseline, design):
-        return [np.zeros(len(design), np.float32)]
+        return [np.zeros(len(design[at]), np.float32)]
     linear = design @ linear_weights(baseline, design)
     queries, seen = len(baseline.rehearsal), baseline.rehearsed
     if not trees or queries < _FEWEST_QUERIES_FOR_TREES:
-        return [linear]
+        return [linear[at]]
+    del design
     score = baseline.score + linear
-    table = np.stack([*features, *baseline.context, score], axis=1, dtype=np.float32)
+    table = partial(_table, [*features, *baseline.context, score])
     boosting = BoostedTrees(
         trees=int(np.clip(queries // _QUERIES_PER_TREE, *_TREES)),
         leaf_rows=min(_LEAF_ROWS, queries // 20),
+        feature_share=0.5 if len(features) >= _MANY_FEATURES else 1.0,
     )
     labels = baseline.rehearsal.labels
     ensemble = boosting.fit(
-        table[seen], labels, _loss(baseline), start=score[seen], seed=spawn(seed, "trees")
+        table(seen), labels, _loss(baseline), start=score[seen], seed=spawn(seed, "trees")
     )
-    return [linear, linear + ensemble(table)]
+    return [linear[at], linear[at] + ensemble(table(at))]
+
+
+def _table(columns: Sequence[Floats], rows: slice) -> Floats:
+    return np.array([column[rows] for column in columns], np.float32).T
 
 
 def teaches_anything(baseline: Baseline, features: Sequence[Floats]) -> bool:
@@ -63,10 +76,14 @@ def standardised(baseline: Baseline, features: Sequence[Floats]) -> Floats:
     design = np.array(features, np.float32)
     for column in design:
         seen = column[baseline.rehearsed]
-        seen = seen[np.isfinite(seen)] if np.isfinite(seen).any() else np.zeros(1, np.float32)
+        if not (is_finite := np.isfinite(seen)).all() or not len(seen):
+            seen = seen[is_finite] if is_finite.any() else np.zeros(1, np.float32)
+        mean, spread = seen.mean(), seen.std() + 1e-6
         # Test rows can lie far outside the rehearsal's range, where a line means nothing.
-        scaled = (column.clip(seen.min(), seen.max()) - seen.mean()) / (seen.std() + 1e-6)
-        column[:] = np.nan_to_num(scaled)
+        column.clip(seen.min(), seen.max(), out=column)
+        column -= mean
+        column /= spread
+        column[np.isnan(column)] = 0
     return design.T
 
 

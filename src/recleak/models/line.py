@@ -1,11 +1,15 @@
 """Rows lined up by a key within groups, and windows onto the rows beside each of them."""
 
+from copy import copy
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from recleak.core.arrays import Floats, Ints, Numbers
+from recleak.core.codes import dense_codes
 from recleak.core.seeds import generator
+from recleak.models.line_kernels import counting_sort, first_reaching, running_total, runs
 
 
 class Window(NamedTuple):
@@ -19,17 +23,10 @@ class Window(NamedTuple):
         return self.stop - self.start
 
     def take(self, places: Ints) -> "Window":
-        return Window(self.start[places], self.stop[places])
+        return Window(self.start.take(places), self.stop.take(places))
 
     def total(self, running: Floats) -> Floats:
         return running.take(self.stop) - running.take(self.start)
-
-
-def running_total(values: Numbers) -> Floats:
-    """Totals of the first 0, 1, 2, ... values, from which a window takes its own in one step."""
-    running = np.zeros(len(values) + 1)
-    np.cumsum(values, out=running[1:])
-    return running
 
 
 class Line:
@@ -44,16 +41,23 @@ class Line:
     """
 
     def __init__(self, key: Numbers, group: Ints | None = None, *, seed: int) -> None:
-        group = np.zeros(len(key), np.int64) if group is None else group.astype(np.int64)
-        self._levels, level = np.unique(key, return_inverse=True)
-        slots = group * len(self._levels) + level
-        shuffled = generator(seed, "ties").permutation(len(key))
-        self.order = shuffled[np.argsort(slots[shuffled])]
-        self.place = np.empty_like(self.order)
-        self.place[self.order] = np.arange(len(key))
-        self._slots, self._level = slots[self.order], level[self.order]
-        self.group = _runs(group[self.order])
-        self.tied = _runs(self._slots)
+        self._levels, self._level_of_row = dense_codes(key)
+        rows = _shuffled_rows(len(key), seed)
+        self._by_key = counting_sort(rows, self._level_of_row, len(self._levels))
+        self._arrange(group)
+
+    def by(self, group: Ints) -> "Line":
+        """The same key within other groups, at a quarter of the cost of a new line."""
+        line = copy(self)
+        line._arrange(group)
+        return line
+
+    def _arrange(self, group: Ints | None) -> None:
+        self.order, groups = self._by_key, np.zeros(len(self._by_key), np.int32)
+        if group is not None:
+            self.order, groups = _grouped(self._by_key, group)
+        self.place, self._level = _places(self.order), self._level_of_row.take(self.order)
+        self.group, self.tied = Window(*runs(groups, groups)), Window(*runs(self._level, groups))
 
     def before(self, rows: int) -> Window:
         return Window(np.maximum(self.tied.start - rows, self.group.start), self.tied.start)
@@ -77,8 +81,7 @@ class Line:
         return Window(self.within_last(span).start, self.within_next(span).stop)
 
     def _find(self, wanted_level: Ints) -> Ints:
-        slots = self._slots - self._level + wanted_level[self._level]
-        return np.searchsorted(self._slots, slots).astype(np.int32)
+        return first_reaching(self._level, wanted_level, *self.group)
 
     @property
     def earlier(self) -> Window:
@@ -121,10 +124,10 @@ class Chain(NamedTuple):
         >>> Chain.of(np.array([2, 1, 0]), np.array([7, 8, 7])).next.tolist()
         [3, 3, 0]
         """
-        order = order[np.argsort(group[order], kind="stable")]
-        whole = _runs(group[order])
-        step = _runs(order if steps is None else steps[order])
-        rows, place = np.append(order, len(order)).astype(np.int32), np.argsort(order)
+        order, groups = _grouped(order.astype(np.int32), group)
+        in_steps = order if steps is None else steps.take(order).astype(np.int32)
+        whole, step = Window(*runs(groups, groups)), Window(*runs(in_steps, in_steps))
+        rows, place = np.append(order, np.int32(len(order))), _places(order)
         following = np.where(step.stop < whole.stop, step.stop, -1)
         preceding = np.where(step.start > whole.start, step.start - 1, -1)
         return cls(
@@ -132,8 +135,19 @@ class Chain(NamedTuple):
         )
 
 
-def _runs(sorted_values: Ints) -> Window:
-    changes = np.concatenate([[True], sorted_values[1:] != sorted_values[:-1], [True]])
-    bounds = np.flatnonzero(changes).astype(np.int32)
-    lengths = np.diff(bounds)
-    return Window(np.repeat(bounds[:-1], lengths), np.repeat(bounds[1:], lengths))
+@lru_cache(maxsize=2)
+def _shuffled_rows(count: int, seed: int) -> Ints:
+    return generator(seed, "ties").permutation(count).astype(np.int32)
+
+
+def _grouped(rows: Ints, group: Ints) -> tuple[Ints, Ints]:
+    """The rows group by group, in their order within each, and a code for the group of each."""
+    distinct, code = dense_codes(group)
+    order = counting_sort(rows, code, len(distinct))
+    return order, code.take(order)
+
+
+def _places(order: Ints) -> Ints:
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order), dtype=order.dtype)
+    return place

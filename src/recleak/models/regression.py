@@ -37,13 +37,24 @@ def squared_loss(values: Numbers, weight: Floats | float = 1.0) -> Loss:
 
 def logistic_loss(labels: Numbers, floor: Floats | float = 0.0) -> Loss:
     """Minus the log likelihood, where the odds of a positive label are `floor + exp(score)`."""
+    # Single precision is several times as fast, and the sum is taken in double.
+    labels, floor = np.asarray(labels, np.float32), np.asarray(floor, np.float32)
+    has_floor = floor.any()
 
     def derivatives(score: Floats) -> Derivatives:
-        excess = np.exp(np.clip(score, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS))
-        odds = floor + excess
-        share, chance = excess / odds, odds / (1 + odds)
-        loss = np.sum(np.log1p(odds) - labels * np.log(odds), dtype=np.float64)
-        return Derivatives(float(loss), share * (chance - labels), share**2 * chance * (1 - chance))
+        score = score.astype(np.float32).clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
+        odds = excess = np.exp(score)
+        if has_floor:
+            odds = floor + excess
+            score = np.log(odds)
+        against = 1 / (1 + odds)
+        loss = -np.sum(np.log(against) + labels * score, dtype=np.float64)
+        chance = odds * against
+        gradient, curvature = chance - labels, chance * against
+        if has_floor:
+            share = excess / odds
+            gradient, curvature = share * gradient, share**2 * curvature
+        return Derivatives(float(loss), gradient, curvature)
 
     return derivatives
 

@@ -5,13 +5,16 @@ such as a generous user or a good item.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from recleak.core.arrays import Bools, Floats, Ints, Numbers
 from recleak.metrics.auc import midranks
 from recleak.models.baselines.base import Baseline, Fold
-from recleak.models.line import Line, Window, running_total
+from recleak.models.line import Line, Window
+from recleak.models.line_kernels import means_nearby, running_total
 
 _PRIOR_ROWS = 1.5
 """Shrinks the mean of a window that holds few known labels."""
@@ -21,7 +24,27 @@ _HALF_FULL = 5
 _LEAST_VARIETY, _LEAST_DISCORD = 0.1, 0.3
 """Floors, in standard deviations, under the spread of a window's expectations and of its labels."""
 
-_OfFold = Callable[[Bools, Floats, Floats, Ints], list[Floats]]
+
+@dataclass(frozen=True, eq=False)
+class _FoldInLine:
+    """A fold's columns in the order of a line. `places` are those of the candidates it asks."""
+
+    fold: Fold
+    line: Line
+    places: Ints
+
+    @cached_property
+    def known(self) -> Bools:
+        return self.fold.known.take(self.line.order)
+
+    @cached_property
+    def residual(self) -> Floats:
+        return self.fold.residual.take(self.line.order)
+
+    @cached_property
+    def expected(self) -> Floats:
+        """Beyond the mean of each place's group."""
+        return self.line.centred(self.fold.expected.take(self.line.order)).astype(np.float32)
 
 
 class WindowFeatures:
@@ -29,11 +52,14 @@ class WindowFeatures:
 
     def __init__(self, baseline: Baseline, line: Line) -> None:
         self.baseline, self.line = baseline, line
-        self._places = line.place[baseline.candidates.row]
+        self._places = line.place.take(baseline.candidates.row)
+        self._folds = {
+            fold: _FoldInLine(fold, line, self._places.take(fold.asks)) for fold in baseline.folds
+        }
 
     def plain(self, *columns: Numbers) -> list[Floats]:
         """Columns of the line that need no labels."""
-        return [column[self._places].astype(np.float32) for column in columns]
+        return [column.take(self._places).astype(np.float32) for column in columns]
 
     def logarithms(self, *columns: Numbers) -> list[Floats]:
         return [np.log1p(column) for column in self.plain(*columns)]
@@ -60,9 +86,9 @@ class WindowFeatures:
     def residuals(self, *windows: Window) -> list[Floats]:
         """By how much the known labels in each window beat what was expected of them."""
 
-        def of_fold(known: Bools, _: Floats, residual: Floats, places: Ints) -> list[Floats]:
-            residuals, counts = running_total(residual), running_total(known)
-            asked = (window.take(places) for window in windows)
+        def of_fold(fold: _FoldInLine) -> list[Floats]:
+            residuals, counts = running_total(fold.residual), running_total(fold.known)
+            asked = (window.take(fold.places) for window in windows)
             return [w.total(residuals) / (w.total(counts) + _PRIOR_ROWS) for w in asked]
 
         return self._out_of_fold(of_fold)
@@ -70,11 +96,10 @@ class WindowFeatures:
     def expected(self, *windows: Window) -> list[Floats]:
         """How much more is expected of the other rows in each window than of their whole group."""
 
-        def of_fold(_: Bools, expected: Floats, __: Floats, places: Ints) -> list[Floats]:
-            expected = self.line.centred(expected)
-            near = (_Nearby([window], places) for window in windows)
-            running = running_total(expected)
-            return [n.total(expected, running) / (n.size + _PRIOR_ROWS) for n in near]
+        def of_fold(fold: _FoldInLine) -> list[Floats]:
+            near = (_Nearby([window], fold.places) for window in windows)
+            running = running_total(fold.expected)
+            return [n.total(fold.expected, running) / (n.size + _PRIOR_ROWS) for n in near]
 
         return self._out_of_fold(of_fold)
 
@@ -85,8 +110,9 @@ class WindowFeatures:
         run of equal ratings, the suggestion is worth much more than elsewhere.
         """
 
-        def of_fold(known: Bools, expected: Floats, residual: Floats, places: Ints) -> list[Floats]:
-            near, expected = _Nearby(windows, places), self.line.centred(expected)
+        def of_fold(fold: _FoldInLine) -> list[Floats]:
+            known, residual, places = fold.known, fold.residual, fold.places
+            near, expected = _Nearby(windows, places), fold.expected
             label = (expected + residual) * known
             size, count = near.size + _PRIOR_ROWS / 3, near.total(known) + _PRIOR_ROWS
             level = near.total(expected) / size
@@ -101,10 +127,11 @@ class WindowFeatures:
 
     def autocorrelation(self, *windows: Window) -> list[Floats]:
         """The residual nearby, weighed by how well it foretells this group's known labels."""
-        near = _Nearby(windows, np.arange(len(self.line.order)))
+        starts, stops = (np.array(ends) for ends in zip(*windows, strict=True))
 
-        def of_fold(known: Bools, _: Floats, residual: Floats, places: Ints) -> list[Floats]:
-            nearby = near.total(residual) / (near.total(known) + _PRIOR_ROWS)
+        def of_fold(fold: _FoldInLine) -> list[Floats]:
+            known, residual, places = fold.known, fold.residual, fold.places
+            nearby = means_nearby(residual, known, starts, stops, _PRIOR_ROWS)
             group = self.line.group.take(places)
             agreement = group.total(running_total(nearby * residual))
             slope = agreement / (group.total(running_total(nearby**2 * known)) + 1)
@@ -112,13 +139,8 @@ class WindowFeatures:
 
         return self._out_of_fold(of_fold)
 
-    def _out_of_fold(self, of_fold: _OfFold) -> list[Floats]:
-        def in_line(fold: Fold) -> list[Floats]:
-            assert fold.expected is not None and fold.residual is not None  # noqa: PT018
-            order, places = self.line.order, self._places[fold.asks]
-            return of_fold(fold.known[order], fold.expected[order], fold.residual[order], places)
-
-        return self.baseline.out_of_fold(in_line)
+    def _out_of_fold(self, of_fold: Callable[[_FoldInLine], list[Floats]]) -> list[Floats]:
+        return self.baseline.out_of_fold(lambda fold: of_fold(self._folds[fold]))
 
 
 class _Nearby:

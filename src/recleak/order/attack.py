@@ -70,11 +70,13 @@ def plan_attack(
 ) -> Attack:
     columns, taught = [*features.learnt, *features.ordinary], []
     # With nothing but ordinary features to learn from, the attack would only equal its null.
-    if is_null or not features.ordinary or guesses or teaches_anything(baseline, features.learnt):
-        taught = (
-            learn_changes(baseline, columns, trees=features.trees, seed=seed) if columns else []
+    if columns and (
+        is_null or not features.ordinary or guesses or teaches_anything(baseline, features.learnt)
+    ):
+        taught = learn_changes(
+            baseline, columns, trees=features.trees, at=baseline.tested, seed=seed
         )
-    taught = [change[baseline.tested] for change in taught if change.any()]
+    taught = [change for change in taught if change.any()]
     few = _standard_errors(channels * (len(taught) + len(features.changes)))
     # What is wholly ordinary is taken as an honest model takes it: at face value, without proof.
     trust, proof = (_TRUST, few) if features.learnt else (_SHARES, 0.0)

@@ -95,5 +95,6 @@ def audit_channels(
         resolution=evaluator.resolution,
         simple_models=evaluator.simple_models,
         channels=tuple(results),
+        skipped=tuple(name for name in every if name not in {each.name for each in chosen}),
         facts=Facts.of(problem.whole),
     )

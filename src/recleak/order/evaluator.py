@@ -129,7 +129,7 @@ class Evaluator:
         if null is None:
             baseline = features.baseline if features.ordinary else None
             return Features(ordinary=features.ordinary, baseline=baseline, trees=features.trees)
-        scrambled = channel.features(null, self.problem.baseline, self.seed)
+        scrambled = channel.for_null(features).features(null, self.problem.baseline, self.seed)
         if scrambled.baseline is not None:
             return scrambled
         return replace(scrambled, ordinary=features.ordinary)

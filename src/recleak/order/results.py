@@ -51,6 +51,8 @@ class OrderResult:
     simple_models: tuple[SimpleModel, ...]
     """The weakest first."""
     channels: tuple[ChannelResult, ...]
+    skipped: tuple[str, ...]
+    """The channels that were not asked for."""
     facts: Facts
 
     def channel(self, name: str) -> ChannelResult:

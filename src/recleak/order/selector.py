@@ -114,7 +114,7 @@ class CrossFittedSelector:
             groups = np.repeat(groups, np.diff(answers.starts))
         if self.ignores_shifts:
             score = score + fit_regression(np.ones((len(score), 1)), loss, ridge=1.0, offset=score)
-        clusters = groups, self.items[places]
+        clusters = groups.astype(np.intp), self.items.take(places).astype(np.intp)
         return _Sample(places, clusters, self.ignores_shifts, loss, score, loss(score))
 
 
@@ -132,9 +132,10 @@ class _Sample:
     def direction(self, adjustment: ScoreAdjustment, standard_errors: float) -> int:
         """The sign with which it surely lowers the loss, or zero."""
         terms = -self.start.gradient * self._change(adjustment)
-        total = terms.sum()
+        total = terms.sum(dtype=np.float64)
         sign = -1 if adjustment.either_sign and total < 0 else 1
-        errors = (np.linalg.norm(np.bincount(each, terms - terms.mean())) for each in self.clusters)
+        centred = terms - np.float64(total / len(terms))
+        errors = (np.linalg.norm(np.bincount(each, centred)) for each in self.clusters)
         return sign * all(sign * total > standard_errors * error for error in errors)
 
     def descend(self, adjustment: ScoreAdjustment, sign: int) -> tuple[float, float]:
@@ -147,5 +148,5 @@ class _Sample:
         return sign * best, self.start.loss - least
 
     def _change(self, adjustment: ScoreAdjustment) -> Floats:
-        change = adjustment.change[self.places]
+        change = adjustment.change.take(self.places)
         return change - change.mean() if self.ignores_shifts else change

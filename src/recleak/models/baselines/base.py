@@ -38,15 +38,14 @@ class Fold:
     """The places of the candidates that are scored in this view."""
     known: Bools
     """The rows whose answers may be read for them."""
-    expected: Floats | None = None
-    """Where rows have labels: what a model of the known rows expects, in standard deviations."""
-    residual: Floats | None = None
+    expected: Floats = field(default_factory=lambda: np.empty(0))
+    """What a model of the known rows expects, in standard deviations. Empty without labels."""
+    residual: Floats = field(default_factory=lambda: np.empty(0))
     """The label less that expectation, and zero where it is not known."""
 
     @cached_property
     def residual_and_label(self) -> tuple[Floats, Floats]:
         """Both are zero where the label is not known."""
-        assert self.expected is not None and self.residual is not None  # noqa: PT018
         return self.residual, (self.expected + self.residual) * self.known
 
 

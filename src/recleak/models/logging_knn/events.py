@@ -98,7 +98,8 @@ class Events:
 
         Neighbours are similar users, so few of them fall on the other side of a cut.
         """
-        return [self.take(np.sort(block)) for block in self._halves(np.arange(len(self)))]
+        by_user = np.argsort(self.user, kind="stable")
+        return [self.take(np.sort(block)) for block in self._halves(by_user)]
 
     def _halves(self, events: Ints) -> list[Ints]:
         count = -(-len(events) // BLOCK_ROWS)
@@ -106,7 +107,7 @@ class Events:
             return [events]
         user = self.user[events]
         widest = self.user_vectors[user[:: max(1, len(user) // 1000)]].var(axis=0).argmax()
-        events = events[np.lexsort((events, user, self.user_vectors[user, widest]))]
+        events = events[np.argsort(self.user_vectors[user, widest], kind="stable")]
         cut = len(events) * (count // 2) // count
         return self._halves(events[:cut]) + self._halves(events[cut:])
 

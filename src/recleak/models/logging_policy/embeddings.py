@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recleak.core.arrays import Floats, Ints
+from recleak.core.codes import dense_codes
 from recleak.models.logging_policy.sequences import Sequences
 from recleak.models.svd import truncated_svd, unit_rows
 
@@ -17,25 +18,26 @@ class Transitions:
     """Which items a user was shown soon after which."""
 
     def __init__(self, users: Sequences, item: Ints, rng: np.random.Generator) -> None:
-        drawn = rng.random(users.group[-1] + 1) < _MOST_EVENTS / len(item)
-        kept = drawn[users.group]
+        # A user is named by the place at which her events start.
+        kept = (rng.random(len(item)) < _MOST_EVENTS / len(item))[users.group]
         rows, user = users.order[kept], users.group[kept]
         pairs = [(gap, np.flatnonzero(user[gap:] == user[:-gap])) for gap in range(1, _WINDOW + 1)]
         self._earlier = np.concatenate([rows[at] for _, at in pairs])
         later = np.concatenate([rows[at + gap] for gap, at in pairs])
-        self._items = item[self._earlier], item[later]
-        self._nearness = np.concatenate([np.full(len(at), _WINDOW_DECAY**gap) for gap, at in pairs])
         self._damping, self._item, self._rng = _damping(item), item, rng
+        before, after, size = item[self._earlier], item[later], len(self._damping)
+        nearness = np.concatenate([np.full(len(at), _WINDOW_DECAY**gap) for gap, at in pairs])
+        self._strength = nearness * self._damping[before] * self._damping[after]
+        cells, self._cell = dense_codes(before.astype(np.int64) * size + after)
+        self._layout = cells % size, np.searchsorted(cells, np.arange(size + 1) * size)
 
     def counts(self, weight: Floats) -> csr_array:
         """By earlier and later item. Each transition counts with the `weight` of its earlier row.
 
         With centred labels as weights, it tells what liking an item brings on.
         """
-        before, after = self._items
-        values = weight[self._earlier] * self._nearness * self._damping[before]
-        values = (values * self._damping[after]).astype(np.float32)
-        return csr_array((values, self._items), shape=(len(self._damping),) * 2)
+        values = np.bincount(self._cell, weight.take(self._earlier) * self._strength)
+        return csr_array((values.astype(np.float32), *self._layout), (len(self._damping),) * 2)
 
     def embed(self, counts: csr_array) -> Floats:
         """Items are close if either brings on the other."""

@@ -11,9 +11,11 @@ import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Floats, Ints
+from recleak.core.codes import dense_codes
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
 from recleak.models.baselines.base import Baseline, Fold
+from recleak.models.line import Line
 from recleak.models.logging_policy.embeddings import Transitions, centred, presence_vectors
 from recleak.models.logging_policy.sequences import Sequences
 from recleak.models.svd import unit_rows
@@ -33,12 +35,11 @@ class PolicyFeatures:
         self._train, self._baseline, self._clock = train, baseline, clock
         self._user, self._item = np.r_[train.user, test.user], np.r_[train.item, test.item]
         self._asked = baseline.candidates.row
-        self._users, self._items, self._everyone = (
-            Sequences(clock, group, self._asked)
-            for group in (self._user, self._item, np.zeros_like(self._user))
-        )
+        line = Line(clock, seed=0)
+        lines = line.by(self._user), line.by(self._item), line
+        self._users, self._items, self._everyone = (Sequences(each, self._asked) for each in lines)
         liked = train.liked - train.liked.mean()
-        self._label = np.pad(liked / (liked.std() or 1.0), (0, len(test)))
+        self._label = np.pad(liked / (liked.std() or 1.0), (0, len(test))).astype(np.float32)
 
     def reactions(self, seed: int) -> list[Floats]:
         rng = generator(seed, "embeddings")
@@ -52,9 +53,13 @@ class PolicyFeatures:
             *item_attributes,
         ]
         columns = [
-            *(column for vectors in embeddings for column in self._similar_items(vectors)),
+            *(
+                column
+                for vectors in embeddings
+                for column in self._similar_items(self._users, vectors)
+            ),
             *self._baseline.out_of_fold(partial(self._from_labels, transitions)),
-            *self._user_trend(np.log(np.bincount(self._item)[self._item])),
+            *self._user_trend(self._users, np.log(np.bincount(self._item)[self._item])),
             *self._repeats(),
             *(wait for steps in _SHOWINGS for wait in self._exposure(steps)),
         ]
@@ -71,50 +76,48 @@ class PolicyFeatures:
         places = [everyone.earlier / len(self._clock), progress, np.log1p(users.later)]
 
         def moods(fold: Fold) -> list[Floats]:
-            assert fold.residual is not None
-            near = users.sums(fold.residual, _MEMORIES[1:]), everyone.sums(fold.residual, [0.9])
-            return [column[fold.asks] for columns in near for column in columns]
+            of_user = users.only(fold.asks).sums(fold.residual, _MEMORIES[1:])
+            return [*of_user, *everyone.only(fold.asks).sums(fold.residual, [0.9])]
 
         return [*places, *self._baseline.out_of_fold(moods)]
 
-    def _similar_items(self, vectors: Floats) -> Iterator[Floats]:
+    def _similar_items(self, users: Sequences, vectors: Floats) -> Iterator[Floats]:
         """The known labels of the rows nearby explain part of what followed, so they come too."""
-        yield from self._users.similarities(vectors, self._item, _MEMORIES)
-        yield from self._users.similarities(vectors, self._item, _MEMORIES[1:], self._label)
+        yield from users.similarities(vectors, self._item, _MEMORIES)
+        yield from users.similarities(vectors, self._item, _MEMORIES[1:], self._label)
 
     def _from_labels(self, transitions: Transitions, fold: Fold) -> list[Floats]:
-        assert fold.expected is not None
+        users = self._users.only(fold.asks)
         counts = transitions.counts(self._label * fold.known)
         causes, effects = transitions.embed_both_ends(counts)
-        columns = [
-            *self._similar_items(transitions.embed(counts)),
-            *self._users.similarities(effects, self._item, _MEMORIES[:2], own=causes),
-            *self._user_trend(fold.expected),
-        ]
         item = self._item[self._asked[fold.asks]]
-        following = (self._item[self._users.following(steps)[fold.asks]] for steps in (1, 2))
-        pairs = (np.asarray(counts[item, other]) if len(item) else item for other in following)
-        return [*(column[fold.asks] for column in columns), *pairs]
+        following = (self._item[users.following(steps)] for steps in (1, 2))
+        return [
+            *self._similar_items(users, transitions.embed(counts)),
+            *users.similarities(effects, self._item, _MEMORIES[:2], own=causes),
+            *self._user_trend(users, fold.expected),
+            *(np.asarray(counts[item, other]) if len(item) else item for other in following),
+        ]
 
-    def _user_trend(self, values: Floats) -> Iterator[Floats]:
+    def _user_trend(self, users: Sequences, values: Floats) -> Iterator[Floats]:
         means = np.bincount(self._user, values) / np.maximum(np.bincount(self._user), 1)
-        return self._users.sums(values - means[self._user], _MEMORIES)
+        return users.sums(values - means.take(self._user), _MEMORIES)
 
     def _repeats(self) -> list[Floats]:
         """How often, and how soon, the user is shown the same item again."""
         pairs = self._user.astype(np.int64) * self._train.n_items + self._item
-        distinct, pair = np.unique(pairs, return_inverse=True)
+        distinct, pair = dense_codes(pairs)
         if len(distinct) == len(pair):
             return []
         step = np.argsort(self._users.order)
-        same = Sequences(step, pair, self._asked)
-        sides = zip((same.later, same.earlier), same.waits(1), strict=True)
+        same = Sequences(Line(step, pair, seed=0), self._asked)
+        sides = zip((same.later, same.earlier), same.waits(step, 1), strict=True)
         return [c for n, wait in sides for c in (np.log1p(n), np.exp(-wait) * (n > 0))]
 
     def _exposure(self, steps: int) -> list[Floats]:
         """Whether everyone is shown the item more often after the row than before."""
         usual = np.log(len(self._item) / np.bincount(self._item)[self._item[self._asked]])
-        after, before = self._items.waits(steps)
+        after, before = self._items.waits(self._clock, steps)
         return [after - usual, after - before]
 
 

@@ -1,11 +1,14 @@
 """The events of each user, or of each item, in the order in which they happened."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
+from itertools import chain
 
 import numpy as np
 
 from recleak.core.arrays import Floats, Ints, Numbers
 from recleak.models.line import Line
+from recleak.models.logging_policy.kernels import fading_products
 
 _ONE = np.ones((1, 1), np.float32)
 
@@ -13,13 +16,22 @@ _ONE = np.ones((1, 1), np.float32)
 class Sequences:
     """Arguments and results run over the rows of the log. Results come in pairs: later, earlier."""
 
-    def __init__(self, clock: Ints, group: Ints, asked: Ints) -> None:
-        """`clock` numbers the rows from first to last. Results are for the `asked` rows."""
-        line = Line(clock, group, seed=0)
-        self.order, self.group = line.order, group[line.order].astype(np.int32)
-        self.asked = line.place[asked]
-        self.later, self.earlier = line.later.size[self.asked], line.earlier.size[self.asked]
-        self._clock = clock[line.order]
+    def __init__(self, line: Line, asked: Ints) -> None:
+        """`line` has the rows from first to last. Results are for the `asked` rows."""
+        self.order, self.group, self._line = line.order, line.group.start, line
+        self._ask(line.place.take(asked))
+
+    def only(self, asks: Ints) -> "Sequences":
+        """With results for these of the asked rows."""
+        fewer = copy(self)
+        fewer._ask(self.asked.take(asks))
+        return fewer
+
+    def _ask(self, places: Ints) -> None:
+        self.asked, group = places, self._line.group.take(places)
+        self.later, self.earlier = group.stop - places - 1, places - group.start
+        self._slot = np.full(len(self.order), -1, np.int32)
+        self._slot[places] = np.arange(len(places))
 
     def similarities(
         self,
@@ -33,16 +45,15 @@ class Sequences:
 
         The row itself has its vector in `own`, if that is given.
         """
-        from recleak.models.logging_policy.kernels import fading_products
-
-        weight = np.ones(len(code)) if weight is None else weight[self.order]
-        vectors, weight = np.ascontiguousarray(vectors, np.float32), weight.astype(np.float32)
-        own = vectors if own is None else np.ascontiguousarray(own, np.float32)
-        code, out = code[self.order].astype(np.int32), np.empty(len(code), np.float32)
-        for decay in decays:
-            for step in (-1, 1):
-                fading_products(own, vectors, code, weight, self.group, decay, step, out)
-                yield out[self.asked]
+        weight = np.ones(len(code), np.float32) if weight is None else weight.take(self.order)
+        own = np.ascontiguousarray(vectors if own is None else own, np.float32)
+        vectors = np.ascontiguousarray(np.tile(vectors, len(decays)), np.float32)
+        events = code.take(self.order).astype(np.int32), weight.astype(np.float32), self.group
+        lanes = np.repeat(np.array(decays, np.float32), own.shape[1])
+        later, earlier = np.empty((2, len(decays), len(self.asked)), np.float32)
+        for step, out in ((-1, later), (1, earlier)):
+            fading_products(own, vectors, *events, lanes, step, self._slot, out)
+        return chain.from_iterable(zip(later, earlier, strict=True))
 
     def sums(self, values: Numbers, decays: Sequence[float]) -> Iterator[Floats]:
         """The values beside a row, nearer ones counting more."""
@@ -52,9 +63,9 @@ class Sequences:
         """The row so many steps later, or the group's last."""
         return self.order[self.asked + np.minimum(self.later, steps)]
 
-    def waits(self, steps: int) -> Iterator[Floats]:
+    def waits(self, clock: Ints, steps: int) -> Iterator[Floats]:
         """The logarithm of the mean gap to the nearest `steps` rows, or to the log's end."""
-        along = self._clock
+        along = clock.take(self.order)
         for sign, left, end in ((1, self.later, len(along)), (-1, self.earlier, -1)):
             taken = np.minimum(left, steps)
             reached = np.where(left < steps, end, along[self.asked + sign * taken])

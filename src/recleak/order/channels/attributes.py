@@ -91,7 +91,6 @@ def aggregate_features(aggregate: Aggregate, public: Public, baseline: Baseline)
     rows = aggregate.training_rows + aggregate.test_rows
 
     def of_fold(fold: Fold) -> list[Floats]:
-        assert fold.expected is not None
         held, asked = in_training & ~fold.known, own[fold.asks]
         hidden = np.maximum(aggregate.test_rows + np.bincount(group, held, ids), 1)
         known_total = aggregate.training_total - np.bincount(group, values * held, ids)

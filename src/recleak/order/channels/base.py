@@ -74,6 +74,10 @@ class Channel(ABC):
         None stands for an attacker who has only the `ordinary` features.
         """
 
+    def for_null(self, attack: Features) -> "Channel":
+        """The channel that attacks the null. It keeps what the attack fitted, if it must."""
+        return self
+
 
 class ColumnChannel(Channel):
     """One published column. Its attack reads `public.columns`, where the null changes it."""

@@ -79,9 +79,8 @@ class RowColumnChannel(ColumnChannel):
 def _as_a_clock(cells: ColumnValues, public: Public, baseline: Baseline, seed: int) -> list[Floats]:
     """A counter, a second time or an id puts the rows in an order of its own."""
     key = np.nan_to_num(cells.rank if cells.is_text else cells.number)
-    of_user, of_all = (
-        WindowFeatures(baseline, Line(key, group, seed=seed)) for group in (public.user, None)
-    )
+    line = Line(key, seed=seed)
+    of_user, of_all = WindowFeatures(baseline, line.by(public.user)), WindowFeatures(baseline, line)
     near = of_user.residuals(of_user.line.around(2)) + of_all.residuals(of_all.line.around(4))
     time, features = public.time, near + of_user.gaps()
     if time is not None and np.ptp(time) and np.corrcoef(key, time)[0, 1] > _RUNS_WITH_TIME:

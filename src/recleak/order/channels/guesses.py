@@ -7,7 +7,8 @@ from recleak.models.baselines.base import Baseline
 from recleak.models.columns.cells import ColumnValues
 from recleak.models.columns.digits import telling_part
 from recleak.models.columns.features import has_words, keys_of
-from recleak.models.line import Line, running_total
+from recleak.models.line import Line
+from recleak.models.line_kernels import running_total
 
 _WIDTHS = (2, 15, 150)
 _LONGEST_PERIOD = 101

@@ -102,7 +102,7 @@ def row_numbers(public: Public) -> Numbering | None:
 def neighbouring_ids(rank: Ints, other: Ints, baseline: Baseline, seed: int) -> list[Floats]:
     """The labels of the ids that stand near each row's own, in some order of the ids."""
     overall = WindowFeatures(baseline, Line(rank, seed=seed))
-    within_other = WindowFeatures(baseline, Line(rank, other, seed=seed))
+    within_other = WindowFeatures(baseline, overall.line.by(other))
     # Each side is taken apart, so that no window holds the id's own rows.
     sides: list[Window] = [
         side(width)

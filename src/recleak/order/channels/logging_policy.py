@@ -7,6 +7,7 @@ import numpy as np
 from recleak.core.arrays import Ints
 from recleak.core.measurement import Unmeasured
 from recleak.models.baselines.base import Baseline
+from recleak.models.logging_knn.recommender import Policy
 from recleak.models.logging_policy.features import PolicyFeatures
 from recleak.models.logging_policy.knn_evidence import knn_evidence
 from recleak.order.channels.alignment import merged_places
@@ -22,14 +23,11 @@ _SAME_CLOCK = 0.9
 
 @dataclass(eq=False)
 class LoggingPolicyChannel(Channel):
-    """`neighbours` and `exploration` describe Shirali's k-NN. Unless given, they are fitted.
-
-    They are fitted once, to the release. A null that chose another k by luck would differ from its
-    attack by more than any order explains.
-    """
+    """`neighbours` and `exploration` describe Shirali's k-NN. Unless given, they are fitted."""
 
     neighbours: int | None = None
     exploration: float | None = None
+    replays_knn: bool = True
 
     name = "logging-policy"
     remedies = TIME_REMEDIES
@@ -48,16 +46,21 @@ class LoggingPolicyChannel(Channel):
             ordinary=[column for each in learnt for column in each.circumstances()],
             trees=False,
         )
+        if not self.replays_knn:
+            return features
         knn = knn_evidence(
             *parts, clocks[0], neighbours=self.neighbours, exploration=self.exploration, seed=seed
         )
-        if knn is None:
-            return features
-        self.neighbours, self.exploration = knn.policy.neighbours, knn.policy.exploration
-        return features + Features([knn.log_odds], details=knn.policy)
+        return features if knn is None else features + Features([knn.log_odds], details=knn.policy)
 
     def null(self, public: Public, rng: np.random.Generator) -> Public:
         return public.shuffled("time", rng).shuffled("position", rng).shuffled("row_id", rng)
+
+    def for_null(self, attack: Features) -> Channel:
+        """A null that chose another k by luck would differ by more than any order explains."""
+        if isinstance(policy := attack.details, Policy):
+            return LoggingPolicyChannel(policy.neighbours, policy.exploration)
+        return LoggingPolicyChannel(replays_knn=False)
 
 
 def _clocks(public: Public, seed: int) -> list[Ints]:

@@ -1,11 +1,12 @@
 """Any numbering of the rows, be it their place in a file or their id."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from recleak.core.arrays import Floats, Ints, Numbers
+from recleak.core.arrays import Floats, Ints
 from recleak.core.seeds import generator
 from recleak.metrics.auc import midranks
 from recleak.models.baselines.base import Baseline
@@ -54,34 +55,32 @@ def sequence_features(public: Public, rows: Numbering, baseline: Baseline, seed:
 def _features(
     public: Public, train: Ints, rows: Numbering, baseline: Baseline, seed: int
 ) -> list[Floats]:
-    def along(key: Numbers, group: Ints | None) -> WindowFeatures:
-        return WindowFeatures(baseline, Line(key, group, seed=seed))
-
+    along = partial(WindowFeatures, baseline)
     keys = train, rows.test
     key = np.concatenate(keys) if rows.shared else merged_places(keys, public.user, seed=seed)
-    key = midranks(key)
-    of_user = along(key, public.user)
-    features = [
-        *_of_file(along(key, None)),
-        *_of_user(of_user),
-        *of_user.residuals(*map(of_user.line.within, _SITTINGS)),
-        *_of_item(along(key, public.item)),
-    ]
+    line = Line(midranks(key), seed=seed)
+    features = _of_file(along(line))
+    of_user = along(line.by(public.user))
+    features += _of_user(of_user) + of_user.residuals(*map(of_user.line.within, _SITTINGS))
+    features += [] if rows.shared else of_user.gaps()
+    del of_user
+    features += _of_item(along(line.by(public.item)))
     # As a clock, the test rows may also come after all the others.
     clock = np.append(train, rows.test + (0 if rows.shared else train.max() + 1 - rows.test.min()))
-    features += along(clock, public.user).gaps() + along(clock, public.item).gaps()[1::2]
-    in_files = along(clock, None)
+    in_files = along(Line(clock, seed=seed))
+    features += along(in_files.line.by(public.user)).gaps()
+    features += along(in_files.line.by(public.item)).gaps()[1::2]
     features += filter(varies, in_files.gaps()[::2])
     features += [] if public.time is None else in_files.lateness(public.time)
     features += digit_features(
         ColumnValues(pl.Series(np.append(*keys))), np.arange(len(key)), baseline
     )
     if not rows.shared:
-        features += of_user.gaps()
-        features += _of_user(along(share_through(keys, public.user, seed=seed), public.user))
-        features += _of_item(along(share_through(keys, public.item, seed=seed), public.item))
+        for group, of_group in ((public.user, _of_user), (public.item, _of_item)):
+            shares = share_through(keys, group, seed=seed)
+            features += of_group(along(Line(shares, group, seed=seed)))
     if public.instants is not None:
-        ties = along(key, public.instants)
+        ties = along(line.by(public.instants))
         # Spread evenly, the place says nothing of how many rows tie, which is for `time` to tell.
         spread = generator(seed, "ties").random(len(key)) - 0.5
         features += ties.plain(ties.line.progress + spread / ties.line.group.size)
@@ -127,7 +126,8 @@ def _guesses(public: Public, rows: Numbering, baseline: Baseline, seed: int) -> 
         groups["the user's test rows of one instant"] = public.instants[tested.row]
         groups["test rows of one instant"] = moments
     guesses = {f"a repeating pattern in {rows.name}": periodic_guess(number, score)}
+    whole = Line(number, seed=seed)
     for among, group in groups.items():
-        line = Line(number, group, seed=seed)
+        line = whole if group is None else whole.by(group)
         guesses |= arrangement_guesses(line, score, name=f"by {rows.name} among {among}")
     return guesses

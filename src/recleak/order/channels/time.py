@@ -39,12 +39,12 @@ class TimeChannel(Channel):
         guesses |= _calendar_guesses(public, baseline)
         if public.time is None:
             return Features(guesses=guesses)
-        user, item, everyone = (
-            WindowFeatures(baseline, Line(public.time, group, seed=seed))
-            for group in (public.user, public.item, None)
-        )
-        own = own_time_features(public.time, user)
-        others = Features([*_of_user(user), *_of_others(item, everyone)], guesses)
+        line = Line(public.time, seed=seed)
+        user = WindowFeatures(baseline, line.by(public.user))
+        own, learnt = own_time_features(public.time, user), _of_user(user)
+        del user
+        learnt += _of_item(WindowFeatures(baseline, line.by(public.item)))
+        others = Features(learnt + _of_everyone(WindowFeatures(baseline, line)), guesses)
         return others + (Features(ordinary=own) if knows_time(public) else Features(own))
 
     def null(self, public: Public, rng: np.random.Generator) -> Public:
@@ -55,12 +55,13 @@ def _guesses(test: Ratings, score: Floats, seed: int) -> dict[str, Floats]:
     assert test.time is not None
     ticks = test.time // max(int(np.gcd.reduce(test.time)), 1)
     guesses = {"the last digits of the time": periodic_guess(ticks, score)}
-    for name, group in (
-        ("in time", None),
-        ("in the user's timeline", test.user),
-        ("in the item's timeline", test.item),
+    everyone = Line(test.time, seed=seed)
+    for name, line in (
+        ("in time", everyone),
+        ("in the user's timeline", everyone.by(test.user)),
+        ("in the item's timeline", everyone.by(test.item)),
     ):
-        guesses |= arrangement_guesses(Line(test.time, group, seed=seed), score, name=name)
+        guesses |= arrangement_guesses(line, score, name=name)
     return guesses
 
 
@@ -100,12 +101,17 @@ def _of_user(user: WindowFeatures) -> list[Floats]:
     ]
 
 
-def _of_others(item: WindowFeatures, everyone: WindowFeatures) -> list[Floats]:
-    line = everyone.line
+def _of_item(item: WindowFeatures) -> list[Floats]:
     return [
         *item.residuals(item.line.tied, item.line.before(3), *map(item.line.after, ITEM_ROWS)),
         *item.plain(item.line.progress),
         *item.gaps()[1::2],
+    ]
+
+
+def _of_everyone(everyone: WindowFeatures) -> list[Floats]:
+    line = everyone.line
+    return [
         *everyone.gaps()[::2],
         *everyone.logarithms(line.tied.size),
         *everyone.residuals(line.tied, *map(line.after, ALL_ROWS), *map(line.before, ALL_ROWS[:2])),
