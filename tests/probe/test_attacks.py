@@ -4,6 +4,7 @@ import pickle
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -25,9 +26,12 @@ from recleak.probe.attacks.bayes.posterior import (
     Observation,
     truncated_moments,
 )
+from recleak.probe.attacks.bayes.query import Query
 from recleak.probe.attacks.detecting_matrix import DetectingMatrix
+from recleak.probe.attacks.membership import Membership
 from recleak.probe.boards import Board
 from recleak.probe.make_contest import make_contest
+from recleak.probe.prior import Grouping
 from recleak.tasks import prepare
 from tests.probe import made_up
 from tests.probe.made_up import METRICS, Brier, alike, contest, play, relabelled
@@ -264,3 +268,41 @@ def test_the_pool_holds_the_exact_gaussian_posterior():
     joint = sides @ prior @ sides.T + 5.0 + 0.3 * np.eye(4)
     expected = own + prior @ sides.T @ np.linalg.solve(joint, answers - sides @ own - 2.0)
     assert beliefs.centred() == pytest.approx(expected)
+
+
+def test_a_forecast_after_a_trim_is_the_forecast_made_afresh():
+    rng = np.random.default_rng(0)
+    own, variance = rng.normal(size=200), rng.random(200) + 0.1
+    beliefs = Marginals(own, variance, sparse.csr_array((200, 0)), np.zeros(0), np.zeros(0))
+    errors = DeliberateErrors(np.arange(8, 200), own, variance)
+    pool = JointPosterior(beliefs, errors, np.arange(8), Normal(2.0, 5.0), queries=3)
+    for rise in (-90, 30, 20):
+        side = rng.choice([-1.0, 1.0], 8)
+        pool.forecast(side)
+        trimmed = pool.forecast_after_trim(errors.trim(rise)[1])
+        assert trimmed == pytest.approx(pool.forecast(side))
+        belief = pool.observe(Observation(trimmed.mean, np.inf, 0.3))
+        assert belief == pytest.approx(pool.forecast(side))
+
+
+def test_a_query_goes_against_the_guess_on_half_of_the_least_certain_rows():
+    rng = np.random.default_rng(0)
+    own = rng.permutation(np.geomspace(1e-9, 1e3, 5000)) * rng.choice([-1, 1], 5000)
+    pool = SimpleNamespace(centred=lambda: own, has_effects=False)
+    query, order = Query(pool), np.argsort(np.abs(own))
+    assert query.costs() == pytest.approx(np.cumsum(np.abs(own[order])))
+    query.pose(1000, rng)
+    against = (query.side != np.sign(own))[order].reshape(-1, 2).sum(axis=1)
+    assert against.tolist() == [1] * 500 + [0] * 2000
+
+
+def test_overlaps_of_groups_are_those_of_the_dense_product():
+    rng = np.random.default_rng(0)
+    groupings = [Grouping("", rng.integers(n, size=300), np.ones(n)) for n in (2, 40, 500)]
+    members, values = Membership.of(groupings), rng.normal(size=(2, 300, 3))
+    values[:, ::3] = 0
+    dense = np.vstack([each.code == np.arange(len(each.variance))[:, None] for each in groupings])
+    chosen, kind = rng.permutation(542)[:400], rng.integers(2, size=400)
+    for column, found in enumerate(members.overlaps(chosen, kind, values)):
+        expected = (dense[chosen] * values[kind, :, column]) @ dense.T
+        assert np.allclose(found.toarray(), expected)

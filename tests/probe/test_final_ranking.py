@@ -71,7 +71,8 @@ def test_a_group_in_both_parts_leaks_and_drawing_by_it_closes_that(shared, metri
 
 
 def test_a_ladder_does_not_hide_it():
-    assert final_ranking(problem("user"), mechanism="ladder", eta=0.005).verdict == "leak"
+    found = final_ranking(problem("user"), mechanism="ladder", eta=0.005, trials=8)
+    assert found.verdict == "leak"
 
 
 def test_with_nothing_in_common_single_rows_will_do():

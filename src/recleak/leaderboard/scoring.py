@@ -80,7 +80,7 @@ def show_loss(
 ) -> tuple[float, State]:
     """The same as a loss, from the mean term. Only a paired mechanism reads the terms."""
     kept = dict(state or {})
-    last_shown = kept.get("shown", np.array([np.inf]))
+    last_shown = kept["shown"] if "shown" in kept else np.array([np.inf])
     loss = -metric.sign * metric.from_mean(mean)
     spread = _spread(metric, answers, terms, kept["leader"]) if "leader" in kept else 0.0
     attempt = Attempt(np.array([loss]), last_shown, np.array([spread]), len(answers), holdout, kept)
@@ -92,7 +92,7 @@ def show_loss(
     return float(shown[0]), kept
 
 
-def paired_spread(total: Numbers, squares: Numbers, rows: int) -> Floats:
+def paired_spread(total: Numbers | float, squares: Numbers | float, rows: int) -> Floats:
     """The standard error of a mean difference, from its sum and its sum of squares."""
     return np.asarray(np.sqrt(np.maximum(squares - total**2 / rows, 0) / (rows * max(rows - 1, 1))))
 
@@ -100,13 +100,15 @@ def paired_spread(total: Numbers, squares: Numbers, rows: int) -> Floats:
 def _spread(metric: Metric, answers: Answers, terms: Floats, leader_losses: Floats) -> float:
     if len(leader_losses) != len(terms):
         raise InputError("The state belongs to a board with another number of public rows.")
-    leader = -metric.sign * leader_losses
-    change = terms - leader
+    change = terms + leader_losses if metric.higher_is_better else terms - leader_losses
+    rows, total, squares = len(change), float(change.sum()), float(change @ change)
+    between = 0.0
     if ranks_all_rows(metric, answers):
         # DeLong's estimate: likes and dislikes are two samples, each with its own mean.
-        side = answers.labels.astype(np.intp)
-        change -= (np.bincount(side, weights=change) / np.bincount(side))[side]
-    low, high = sorted((float(terms.mean()), float(leader.mean())))
+        likes, of_likes = float(answers.labels.sum()), float(change @ answers.labels)
+        between = of_likes**2 / likes + (total - of_likes) ** 2 / (rows - likes) - total**2 / rows
+    mean = float(terms.sum()) / rows
+    low, high = sorted((mean, mean - total / rows))
     high = max(high, low + 1e-6)
     slope = (metric.from_mean(high) - metric.from_mean(low)) / (high - low)
-    return slope * float(paired_spread(change.sum(), change @ change, len(change)))
+    return slope * float(paired_spread(total, squares - between, rows))

@@ -19,8 +19,11 @@ class AreaUnderCurve(Metric):
         """DeLong's placements, scaled so that their mean is the AUC and their spread its error."""
         liked = np.asarray(answers.labels, dtype=bool)
         placement = placements(liked, predictions)
-        area, share = placement[liked].mean(), liked.mean()
+        area, share = placement.compress(liked).mean(), liked.mean()
         return np.asarray(area + (placement - area) / np.where(liked, share, 1 - share))
+
+    def score(self, answers: Answers, predictions: Floats) -> float:
+        return auc(answers.labels, predictions)
 
 
 def auc(positive: Numbers, scores: Numbers) -> float:
@@ -30,17 +33,31 @@ def auc(positive: Numbers, scores: Numbers) -> float:
     0.875
     """
     positive = np.asarray(positive, dtype=bool)
-    return float(placements(positive, scores)[positive].mean())
+    # Sorting values is several times quicker than finding their order.
+    high, low = (np.sort(np.compress(part, scores)) for part in (positive, ~positive))
+    below = low.searchsorted(high)
+    tied = high.compress(low.take(below, mode="clip") == high)
+    ties = low.searchsorted(tied, "right").sum() - low.searchsorted(tied).sum()
+    return float((below.sum() + ties / 2) / (len(high) * len(low)))
 
 
 def placements(positive: Numbers, scores: Numbers) -> Floats:
     """For each row, the share of the other class's rows that it is rightly ordered against."""
-    _, level, ties = np.unique(scores, return_inverse=True, return_counts=True)
-    positives = np.bincount(level[positive], minlength=len(ties))
-    negatives_below, positives_below = (
-        (np.cumsum(count) - count / 2) / count.sum() for count in (ties - positives, positives)
-    )
-    return np.asarray(np.where(positive, negatives_below[level], 1 - positives_below[level]))
+    order = np.argsort(scores)
+    ranked, is_positive = scores[order], positive[order]
+    level = np.zeros(len(order), dtype=np.intp)
+    np.cumsum(ranked[1:] != ranked[:-1], out=level[1:])
+    # For each distinct score, a cell for its negatives and then one for its positives.
+    cell = 2 * level + is_positive
+    counts = np.bincount(cell, minlength=2 * level[-1] + 2)
+    shares = np.empty(len(counts))
+    for side in (0, 1):
+        own = counts[side::2]
+        below = (np.cumsum(own) - own / 2) / own.sum()
+        shares[1 - side :: 2] = 1 - below if side else below
+    placement = np.empty(len(order))
+    placement[order] = shares[cell]
+    return placement
 
 
 def midranks(values: Numbers) -> Floats:

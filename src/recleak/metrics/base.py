@@ -31,7 +31,7 @@ class Answers:
 
     def take(self, queries: Ints | Bools) -> tuple["Answers", Ints]:
         """These queries in this order, and the places of their candidates."""
-        queries = np.arange(len(self))[queries]
+        queries = np.flatnonzero(queries) if queries.dtype == bool else queries
         relevant = None if self.relevant is None else self.relevant[queries]
         if self.starts is None:
             return Answers(self.labels[queries], None, relevant), queries

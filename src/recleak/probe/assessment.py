@@ -9,9 +9,10 @@ from recleak.leaderboard.description import Budget
 from recleak.leaderboard.mechanisms import Mechanism, make_mechanism
 from recleak.leaderboard.mechanisms.thresholdout import Thresholdout
 from recleak.probe.attacker import Attacker, AttackGain
-from recleak.probe.attacks import AUTO
+from recleak.probe.attacks import AUTO, ProbingAttack
 from recleak.probe.contest import Contest
 from recleak.probe.honest_teams import HonestTeams
+from recleak.probe.partition import Partition
 from recleak.probe.running_scores import RunningScore, running_score_for
 from recleak.probe.settings import ProbeSettings
 
@@ -39,13 +40,25 @@ class FinalGain:
 class Assessor:
     """Measures boards on one contest, and remembers what it measured."""
 
-    def __init__(self, contest: Contest, settings: ProbeSettings, *, seed: int) -> None:
+    def __init__(
+        self,
+        contest: Contest,
+        settings: ProbeSettings,
+        *,
+        seed: int,
+        prepared: dict[str, ProbingAttack] | None = None,
+    ) -> None:
         self.contest, self.settings, self._seed = contest, settings, seed
+        self._prepared = {} if prepared is None else prepared
         self._public, self._private, self._checks = (
-            Attacker(replace(contest, aim=aim), settings, seed=seed)
+            Attacker(replace(contest, aim=aim), settings, seed=seed, prepared=self._prepared)
             for aim in ("public", "private", "checks")
         )
         self.tolerance = self._public.tolerance
+
+    def with_parts(self, parts: Partition) -> "Assessor":
+        contest = replace(self.contest, parts=parts)
+        return Assessor(contest, self.settings, seed=self._seed, prepared=self._prepared)
 
     def applies(self, mechanism: Mechanism) -> bool:
         if isinstance(mechanism, Thresholdout) and not self.contest.parts.has_private:

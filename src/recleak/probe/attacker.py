@@ -43,14 +43,24 @@ class AttackGain:
 
 
 class Attacker:
-    """Runs the attack that the settings name, or the strongest that is not `barred`."""
+    """Runs the attack that the settings name, or the strongest that is not `barred`.
+
+    Those that attack the same rows may share `prepared`, which each of them adds to.
+    """
 
     def __init__(
-        self, contest: Contest, settings: ProbeSettings, *, seed: int, barred: Collection[str] = ()
+        self,
+        contest: Contest,
+        settings: ProbeSettings,
+        *,
+        seed: int,
+        barred: Collection[str] = (),
+        prepared: dict[str, ProbingAttack] | None = None,
     ) -> None:
         self.contest, self._settings, self._seed = contest, settings, seed
         wboost = WBoost(**settings.model_dump(include={"window", "alpha"}, exclude_none=True))
-        self._prepared: dict[str, ProbingAttack] = {wboost.name: wboost}
+        self._prepared = {} if prepared is None else prepared
+        self._prepared[wboost.name] = wboost
         self._measured: dict[tuple[Mechanism, Budget, bool], AttackGain] = {}
         self._barred = set(barred)
         self._first_round: dict[str, float] = {}

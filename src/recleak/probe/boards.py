@@ -42,31 +42,40 @@ class Board(ABC):
 
 
 class SimulatedBoard(Board):
-    """Answers as the scorer would. `place` is each row's place in the tally, or -1 if private."""
+    """Answers as the scorer would. `place` is each row's place in `running`, or -1 if private."""
 
     def __init__(
         self,
         mechanism: Mechanism,
-        tally: RunningScore,
+        running: RunningScore,
         place: Ints,
         budget: Budget,
         rng: np.random.Generator,
     ) -> None:
-        rules = mechanism.disclosure(len(tally.answers))
+        rules = mechanism.disclosure(len(running.answers))
         super().__init__(budget, rules)
-        self._mechanism, self._tally, self._place, self._rng = mechanism, tally, place, rng
+        self._mechanism, self._running, self._place, self._rng = mechanism, running, place, rng
         self._paired = rules.paired
         self._state: State = {}
 
     def edit(self, rows: Ints, predictions: Floats) -> None:
         place = self._place[rows]
-        scored = place >= 0
-        self._tally.edit(place[scored], predictions[scored])
+        scored = (place >= 0).nonzero()[0]
+        self._running.edit(place[scored], predictions[scored])
 
     def _show(self) -> float:
-        tally, state = self._tally, None if self.budget.opens_account(self.spent) else self._state
-        terms = tally.terms() if self._paired else np.empty(0)
+        running, state = (
+            self._running,
+            None if self.budget.opens_account(self.spent) else self._state,
+        )
+        terms = running.terms() if self._paired else np.empty(0)
         shown, self._state = show_loss(
-            self._mechanism, tally.metric, tally.answers, tally.mean(), terms, state, self._rng
+            self._mechanism,
+            running.metric,
+            running.answers,
+            running.mean(),
+            terms,
+            state,
+            self._rng,
         )
         return shown

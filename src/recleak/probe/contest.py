@@ -29,7 +29,8 @@ from recleak.probe.view import FinalSubmission, View
 Aim: TypeAlias = Literal["public", "private", "checks"]
 """A gain on the public rows; on the private ones; or on those, from scores of those."""
 
-_TRIALS_A_UNIT = 2
+_ROWS_A_UNIT, _MOST_TRIALS_A_UNIT = 100_000, 8
+"""Trials on few rows spend their time in Python, where threads would only take turns."""
 
 
 class Outcomes(NamedTuple):
@@ -116,9 +117,8 @@ class Contest:
             batches = trial_batches(range(first, first + trials), len(self.rows))
         else:
             work = partial(self._play_in_turn, attack, mechanism, budget, seed)
-            batches = trial_batches(
-                range(first, first + trials), len(self.rows), most=_TRIALS_A_UNIT
-            )
+            most = min(_ROWS_A_UNIT // len(self.prior.mean), _MOST_TRIALS_A_UNIT)
+            batches = trial_batches(range(first, first + trials), len(self.rows), most=most)
         results = parallel_map(work, batches, label=f"Probing with {attack.name}")
         return Outcomes(*np.concatenate(results).T)
 
@@ -180,19 +180,26 @@ class Contest:
         if final.certain is not None:
             error = np.abs(final.predictions.clip(*levels[[0, -1]]) - self.answers.labels)
             certain = (final.certain & (error < np.diff(levels).min() / 2))[aimed_at].mean()
-        gain, luck = self._gain(final, aimed_at)
         if self.aim == "public":
-            return gain, self._gain(final, ~aimed_at)[0], certain, 0.0, 0.0
-        opposite = FinalSubmission(view.predictions(2 * self.honest - final.predictions))
-        return gain, np.nan, certain, luck, self._gain(opposite, aimed_at)[0]
-
-    def _gain(self, final: FinalSubmission, part: Bools) -> tuple[float, float]:
-        """With its standard error."""
-        if not self.parts.can_score(part):
-            return np.nan, np.nan
-        metric, (answers, places) = self.metric, self.answers.take(part)
+            gain, other = (self._gain(final.predictions, part) for part in (aimed_at, ~aimed_at))
+            return gain, other, certain, 0.0, 0.0
+        if not self.parts.can_score(aimed_at):
+            return np.nan, np.nan, certain, np.nan, np.nan
+        metric, (answers, places) = self.metric, self.answers.take(aimed_at)
         before, after = (
             linearised(metric, metric.terms(answers, each[places]))
             for each in (self.honest, final.predictions)
         )
-        return metric.gain(before.mean(), after.mean()), (after - before).std() / len(after) ** 0.5
+        opposite = view.predictions(2 * self.honest - final.predictions)[places]
+        gain, opposite_gain = (
+            metric.gain(before.mean(), score)
+            for score in (after.mean(), metric.score(answers, opposite))
+        )
+        return gain, np.nan, certain, (after - before).std() / len(after) ** 0.5, opposite_gain
+
+    def _gain(self, predictions: Floats, part: Bools) -> float:
+        if not self.parts.can_score(part):
+            return np.nan
+        answers, places = self.answers.take(part)
+        scores = (self.metric.score(answers, each[places]) for each in (self.honest, predictions))
+        return self.metric.gain(*scores)

@@ -37,7 +37,7 @@ def groupings_of(problem: Problem, places: Ints, rehearsed: Floats) -> list[Grou
     tested, residual = slice(len(known), None), (model.rehearsal.labels - rehearsed)[known]
 
     def grouping(name: str, code: Ints, seen: Ints, new: float, floor: float) -> Grouping:
-        values, dense = np.unique(code[tested], return_inverse=True)
+        values, dense = _distinct(code[tested])
         count = np.bincount(seen, minlength=values[-1] + 1)[values]
         return Grouping(name, dense, floor + new / (1 + count / _HALVING_ROWS))
 
@@ -82,10 +82,10 @@ def row_codes(rows: Ratings, periods: int) -> Codes:
         yield from column_codes(f"column:{column.name}", column)
 
 
-def column_codes(name: str, column: pl.Series) -> Codes:
+def column_codes(name: str, column: pl.Series, rows: Ints | slice = slice(None)) -> Codes:
     """By value where values recur, and numbers with many values by range as well."""
     values = typed(column)
-    code = values.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    code = values.rank("dense").fill_null(0).to_numpy().astype(np.int64)[rows]
     if 0 < np.ptp(code) <= len(code) / _LEAST_MEAN_SIZE:
         yield name, code
     if values.dtype != pl.String and np.ptp(code) > 2 * _BINS:
@@ -100,12 +100,20 @@ def _attribute_codes(train: Ratings, test: Ratings, user: Ints, item: Ints, row:
         earlier = test.columns.clear(len(train)) if train.columns is None else train.columns
         tables.append((stacked_frames([earlier, test.columns]).select(test.columns.columns), row))
     for table, index in tables:
+        used, place = _distinct(index)
         for column in () if table is None else table:
-            yield from column_codes(f"column:{column.name}", column.gather(index))
+            yield from column_codes(f"column:{column.name}", column.gather(used), place)
+
+
+def _distinct(code: Ints) -> tuple[Ints, Ints]:
+    """`np.unique` with its inverse, without a sort."""
+    is_used = np.bincount(code) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[code]
 
 
 def _bins(values: Floats | Ints, count: int) -> Ints:
-    return np.searchsorted(np.quantile(values, np.arange(1, count) / count), values)
+    edges = np.sort(values)[np.arange(1, count) * (len(values) - 1) // count]
+    return sum((values > edge for edge in edges), np.zeros(len(values), np.int8)).astype(np.intp)
 
 
 def _explained(residual: Floats, code: Ints) -> float:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from recleak.core.arrays import Floats
+from recleak.core.parallel import parallel_map
 from recleak.core.seeds import generator
 from recleak.leaderboard.mechanisms import Mechanism
 from recleak.leaderboard.scoring import HonestScores, State, show_loss
@@ -23,18 +24,26 @@ class HonestTeams:
 
     def __init__(self, contest: Contest, tolerance: float, *, seed: int) -> None:
         self._contest, self._tolerance, self._seed = contest, tolerance, seed
-        rng, prior = generator(seed, "honest teams"), contest.prior
-        self._honest = self._terms(prior.mean)
-        self._teams = []
-        for _ in range(_TEAMS):
-            parts = [rng.standard_normal(len(prior.mean))] + [
-                rng.standard_normal(len(grouping.variance))[grouping.code]
-                for grouping in contest.groupings
-                if grouping.name in ("user", "item")
-            ]
-            error = np.sqrt(rng.dirichlet(np.ones(len(parts)))) @ parts
-            sizes = _MOST_ERROR * np.sqrt(np.sort(rng.random(_SUBMISSIONS))[::-1])
-            self._teams.append([self._terms(prior.shifted(size * error)) for size in sizes])
+        teams = parallel_map(self._team, range(_TEAMS), label="Simulating honest teams")
+        self._teams = [terms for team in teams for terms in team]
+        self._public = [contest.parts.public(seed, draw) for draw in range(_DRAWS)]
+        # For each draw, the weights that give the mean over its public and its private part.
+        parts = [(each, each if each.all() else ~each) for each in self._public]
+        weights = np.array([part / part.sum() for pair in parts for part in pair])
+        everyone = [self._terms(contest.prior.mean), *self._teams]
+        self._means = np.reshape([weights @ terms for terms in everyone], (-1, _DRAWS, 2))
+
+    def _team(self, team: int) -> list[Floats]:
+        """The terms of its submissions, from the worst to the best."""
+        rng, prior = generator(self._seed, "honest team", team), self._contest.prior
+        parts = [rng.standard_normal(len(prior.mean))] + [
+            rng.standard_normal(len(grouping.variance))[grouping.code]
+            for grouping in self._contest.groupings
+            if grouping.name in ("user", "item")
+        ]
+        error = np.sqrt(rng.dirichlet(np.ones(len(parts)))) @ parts
+        sizes = _MOST_ERROR * np.sqrt(np.sort(rng.random(_SUBMISSIONS))[::-1])
+        return [self._terms(prior.shifted(size * error)) for size in sizes]
 
     def right_order(self, mechanism: Mechanism) -> float | None:
         """The share of close pairs of submissions shown as their exact public scores stand.
@@ -51,26 +60,20 @@ class HonestTeams:
     def _scores(self, mechanism: Mechanism, draw: int) -> tuple[Floats, Floats]:
         """Each submission's exact public loss, and the one that it is shown."""
         metric, rng = self._contest.metric, generator(self._seed, "honest board", draw)
-        public = self._contest.parts.public(self._seed, draw)
-        answers = self._contest.answers.take(public)[0]
-        private = ~public if not public.all() else public
-
-        def scores(terms: Floats) -> HonestScores:
-            return HonestScores(
-                *(metric.from_mean(terms[part].mean()) for part in (public, private))
+        public = np.flatnonzero(self._public[draw])
+        answers, means = self._contest.answers.take(public)[0], self._means[:, draw]
+        honest, *scores = (HonestScores(*map(metric.from_mean, each)) for each in means)
+        read = public if mechanism.disclosure(len(public)).paired else public[:0]
+        shown = []
+        for place, (terms, own) in enumerate(zip(self._teams, scores, strict=True)):
+            if place % _SUBMISSIONS == 0:
+                state: State = {}
+            holdout, mean = honest.holdout(metric, own.private), means[place + 1, 0]
+            loss, state = show_loss(
+                mechanism, metric, answers, mean, terms[read], state, rng, holdout
             )
-
-        honest, exact, shown = scores(self._honest), [], []
-        for team in self._teams:
-            state: State = {}
-            for terms in team:
-                own, scored = scores(terms), terms[public]
-                holdout = honest.holdout(metric, own.private)
-                loss, state = show_loss(
-                    mechanism, metric, answers, scored.mean(), scored, state, rng, holdout
-                )
-                exact.append(-metric.sign * own.public)
-                shown.append(loss)
+            shown.append(loss)
+        exact = [-metric.sign * own.public for own in scores]
         return np.array(exact), np.array(shown)
 
     def _terms(self, predictions: Floats) -> Floats:

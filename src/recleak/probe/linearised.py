@@ -62,7 +62,7 @@ class LinearisedMetric:
         return cls(metric, low, high, centre, slope, (all_low + all_high) / 2, mean, variance)
 
     def predictions(self, side: Numbers) -> Floats:
-        return np.where(side > 0, self.high, self.low)
+        return self._both.take(side > 0)
 
     def loss(self, agreement: float) -> float:
         """The loss that the board computes for a submission with this agreement."""
@@ -79,6 +79,10 @@ class LinearisedMetric:
         """A small difference of losses as a difference of agreements, near this agreement."""
         loss = self.loss(near)
         return self.agreement(loss) - self.agreement(loss + difference)
+
+    @cached_property
+    def _both(self) -> Floats:
+        return np.array([self.low, self.high])
 
     @cached_property
     def _inverse(self) -> list[float]:

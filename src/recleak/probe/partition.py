@@ -45,10 +45,10 @@ class Partition:
         return public
 
     def can_score(self, part: Bools) -> bool:
-        classes = self.is_high[part]
-        return bool(len(classes)) and not (self.needs_both and classes.all() == classes.any())
+        size, high = np.count_nonzero(part), np.count_nonzero(part & self.is_high)
+        return bool(0 < high < size if self.needs_both else size)
 
-    @property
+    @cached_property
     def has_private(self) -> bool:
         return self.can_score(~self.public(0, 0))
 

@@ -5,12 +5,13 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
 
 from recleak.core.arrays import Floats, Ints
 
 LIKE_LEVELS = np.array([0.0, 1.0])
 _LEAST_CHANCE = 1e-9
+_MOST_SHIFT = 60
+"""It makes any chance 0 or 1 to the last digit that counts, and overflows no float."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,13 @@ class Prior:
         """The means after a shift in log odds, or for ratings in halves of a deviation."""
         if self.rated:
             return np.asarray(np.clip(self.mean + shift * self.slope, *self.levels[[0, -1]]))
-        return np.asarray(expit(logit(self.mean) + shift))
+        return np.asarray(
+            1 / (1 + self._odds_against * np.exp(-np.clip(shift, -_MOST_SHIFT, _MOST_SHIFT)))
+        )
+
+    @cached_property
+    def _odds_against(self) -> Floats:
+        return (1 - self.mean) / self.mean
 
 
 @dataclass(frozen=True, eq=False)

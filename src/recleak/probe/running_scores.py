@@ -3,11 +3,13 @@
 import numpy as np
 
 from recleak.core.arrays import Floats, Ints
+from recleak.core.compiled import kernel
 from recleak.metrics import Answers, Metric
 from recleak.metrics.auc import AreaUnderCurve
 
 RANK_STEPS = 1024
 """AUC is quickest on predictions from 0 to 1 that are multiples of one over this."""
+_CELLS = RANK_STEPS + 1
 
 
 class RunningScore:
@@ -72,36 +74,50 @@ class RunningAuc(RunningScore):
 
     def __init__(self, metric: Metric, answers: Answers) -> None:
         super().__init__(metric, answers)
-        self._first_cell = answers.labels.astype(np.intp) * (RANK_STEPS + 1)
-        self._cell = self._first_cell.copy()
-        self._counts = np.bincount(self._cell, minlength=2 * RANK_STEPS + 2)
-        self._sizes = self._counts.reshape(2, -1).sum(axis=1, keepdims=True)
+        self._cell = answers.labels.astype(np.int32) * _CELLS
+        self._counts = np.bincount(self._cell, minlength=2 * _CELLS)
+        self._sizes = self._counts[::_CELLS, None].copy()
+        self._pairs = float(self._sizes.prod())
         self._on_steps = True
 
     def edit(self, places: Ints, predictions: Floats) -> None:
-        super().edit(places, predictions)
-        steps = (predictions.clip(0, 1) * RANK_STEPS).astype(np.intp)
-        self._on_steps &= bool((steps == predictions * RANK_STEPS).all())
-        np.subtract.at(self._counts, self._cell[places], 1)
-        self._cell[places] = cells = self._first_cell[places] + steps
-        np.add.at(self._counts, cells, 1)
+        self._on_steps &= _recount(self._draft, self._cell, self._counts, places, predictions)
 
     def terms(self) -> Floats:
         if not self._on_steps:
             return super().terms()
-        dislikes_below, likes_below = self._shares_below()
-        area, shares = self.mean(), self._sizes / self._sizes.sum()
+        counts = self._counts.reshape(2, -1)
+        dislikes_below, likes_below = (counts.cumsum(axis=1) - counts / 2) / self._sizes
+        area, shares = self.mean(), self._sizes / len(self._cell)
         by_cell = area + (np.array([1 - likes_below, dislikes_below]) - area) / shares
-        return np.asarray(by_cell.ravel()[self._cell])
+        return np.asarray(by_cell.take(self._cell))
 
     def mean(self) -> float:
-        if not self._on_steps:
-            return super().mean()
-        return float(self._shares_below()[0] @ self._counts[RANK_STEPS + 1 :] / self._sizes[1, 0])
+        return _ordered_pairs(self._counts) / self._pairs if self._on_steps else super().mean()
 
-    def _shares_below(self) -> Floats:
-        counts = self._counts.reshape(2, -1)
-        return np.asarray((counts.cumsum(axis=1) - counts / 2) / self._sizes)
+
+@kernel
+def _recount(draft: Floats, cell: Ints, counts: Ints, places: Ints, predictions: Floats) -> bool:
+    """Move these rows to the cells of their new predictions. Whether all of those are steps."""
+    on_steps = True
+    for edit in range(len(places)):
+        place, scaled = places[edit], predictions[edit] * RANK_STEPS
+        step = int(min(max(scaled, 0.0), RANK_STEPS))
+        on_steps &= step == scaled
+        counts[cell[place]] -= 1
+        draft[place], cell[place] = predictions[edit], (cell[place] >= _CELLS) * _CELLS + step
+        counts[cell[place]] += 1
+    return on_steps
+
+
+@kernel
+def _ordered_pairs(counts: Ints) -> float:
+    """The pairs in which the like outranks the dislike. Ties count half."""
+    doubled = below = 0
+    for step in range(_CELLS):
+        doubled += counts[_CELLS + step] * (2 * below + counts[step])
+        below += counts[step]
+    return doubled / 2
 
 
 def running_score_for(metric: Metric) -> type[RunningScore]:

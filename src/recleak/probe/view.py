@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from recleak.core.arrays import Bools, Floats, Ints
 from recleak.data.ratings import Ratings
@@ -60,16 +59,12 @@ class View:
         """The deviation that rounding gives to the difference of two such sums."""
         return (self.term_sum(loss) - self.term_sum(loss + self.disclosure.grid)) / 6**0.5
 
-    def members(self) -> sparse.csr_array:
-        """A line for each group of every grouping, and a column for each row or candidate."""
-        places = np.arange(len(self.prior.mean))
-        parts = [sparse.csr_array((np.ones(len(places)), (g.code, places))) for g in self.groupings]
-        return sparse.csr_array(sparse.vstack(parts))
-
     def least_certain_first(self) -> Ints:
         """The rows in the order that they are worth asking about. Equals go by popular item."""
         item = self.rows.item
-        return np.lexsort((item, -np.bincount(item)[item], np.abs(self.linearised.mean)))
+        certainty = np.unique(np.abs(self.linearised.mean), return_inverse=True)[1]
+        popularity = np.argsort(np.argsort(-np.bincount(item), kind="stable"))
+        return np.argsort(certainty * len(popularity) + popularity[item], kind="stable")
 
     def predictions(self, belief: Floats) -> Floats:
         """The best submission for one who expects these labels but is sure of none."""

@@ -14,7 +14,7 @@ TIE = 1e-12
 """Losses this close are equal, so that float noise never decides a strict comparison."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Attempt:
     """One submission to each of many independent boards. Lower losses are better."""
 

@@ -1,6 +1,8 @@
 """The small-step climb."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -13,6 +15,7 @@ _FAINT = 1e-3
 """The centred label of a row that no accepted block has said anything about."""
 
 
+@dataclass(frozen=True, eq=False)
 class Climb(ProbingAttack):
     """Flip one block of the leading submission at a time, and keep the flip if the score moves.
 
@@ -24,13 +27,18 @@ class Climb(ProbingAttack):
     name = "climb"
     summary = "small changes to the leading submission, kept when the score moves"
 
+    order: Ints
+
+    @classmethod
+    def prepare(cls, view: View, *, seed: int) -> Self:
+        return cls(view.least_certain_first())
+
     def run(self, view: View, board: Board, rng: np.random.Generator) -> FinalSubmission:
         linear = view.linearised
         centred = linear.mean.copy()
         side = np.where(centred > 0, 1.0, -1.0)
-        order = view.least_certain_first()
-        blocks = _blocks(order, _block_size(view), rng)
-        board.edit(order, linear.predictions(side[order]))
+        blocks = _blocks(self.order, _block_size(view), rng)
+        board.edit(np.arange(len(side)), linear.predictions(side))
         while board.left:
             if board.budget.opens_account(board.spent):
                 leading = board.submit()

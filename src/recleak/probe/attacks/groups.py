@@ -9,6 +9,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from recleak.core.arrays import Floats, Ints
 from recleak.probe.attacks.base import ProbingAttack
+from recleak.probe.attacks.membership import Membership
 from recleak.probe.attacks.perturbation import Perturbation
 from recleak.probe.boards import Board
 from recleak.probe.running_scores import RunningScore, running_score_for
@@ -50,12 +51,7 @@ class Groups(ProbingAttack):
     takes_lists = True
     generalises = True
 
-    members: sparse.csr_array
-    """A line for each group of every grouping, and a column for each row."""
-    kind: Ints
-    """Each group's grouping."""
-    guess: Floats
-    """The variance of each group's effect, before any answer."""
+    members: Membership
     start: Floats
     nudges: tuple[Perturbation, Perturbation]
 
@@ -69,18 +65,15 @@ class Groups(ProbingAttack):
 
     @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:
-        sizes = [len(grouping.variance) for grouping in view.groupings]
-        start, *nudges = (Perturbation.of(view, shift) for shift in (0.0, -_SHIFT, _SHIFT))
-        kind = np.repeat(np.arange(len(sizes)), sizes)
-        guess = np.concatenate([grouping.variance for grouping in view.groupings])
-        return cls(view.members(), kind, guess, start.predictions, (nudges[0], nudges[1]))
+        start, down, up = (Perturbation.of(view, shift) for shift in (0.0, -_SHIFT, _SHIFT))
+        return cls(Membership.of(view.groupings), start.predictions, (down, up))
 
     def run(self, view: View, board: Board, rng: np.random.Generator) -> FinalSubmission:
         members, prior = self.members, view.prior
         board.edit(np.arange(len(self.start)), self.start)
         first = board.submit()
         forecast = self._forecast(view, view.rounding_error(first), rng)
-        stake = members @ (view.at_stake * prior.slope**2 / prior.variance)
+        stake = members.matrix @ (view.at_stake * prior.slope**2 / prior.variance)
         surprise, waiting = np.full(len(stake), np.nan), stake * forecast.signal != 0
         stage = -(-board.left // _STAGES)
         while board.left and waiting.any():
@@ -88,7 +81,7 @@ class Groups(ProbingAttack):
             spread = variance * forecast.signal**2
             value = waiting * stake * variance * spread / (spread + forecast.noise)
             for group in np.argsort(-value)[: min(stage, board.left, waiting.sum())]:
-                rows = members.indices[members.indptr[group] : members.indptr[group + 1]]
+                rows = members.rows(group).astype(np.intp)
                 board.edit(rows, self.nudges[forecast.way[group]].predictions[rows])
                 change = view.term_sum(board.submit()) - view.term_sum(first)
                 board.edit(rows, self.start[rows])
@@ -104,16 +97,14 @@ class Groups(ProbingAttack):
         """Each group is nudged the way that shows more of it, or either way if both do."""
         prior = view.prior
         # Under ranks, rows of one group that pass each other cancel.
-        visible = 1 - view.metric.ranks_only * np.diff(self.members.indptr) / len(self.start)
+        visible = 1 - view.metric.ranks_only * self.members.sizes / len(self.start)
         skew = 0 if prior.rated else np.maximum(1 - 6 * prior.variance, 0)
 
-        def sums(nudge: Perturbation) -> Floats:
+        def sums(nudge: Perturbation) -> list[Floats]:
             noise = nudge.noise + (1 - view.scored) * nudge.expected**2
             fourth = skew * nudge.weight**2 * nudge.noise
-            lines = np.column_stack([nudge.weight * prior.slope, nudge.expected, noise, fourth])
-            return np.asarray(
-                visible * (self.members @ (lines * np.reshape(view.scored, (-1, 1)))).T
-            )
+            lines = nudge.weight * prior.slope, nudge.expected, noise, fourth
+            return [visible * (self.members.matrix @ (line * view.scored)) for line in lines]
 
         ways = np.array([sums(nudge) for nudge in self.nudges])
         ways[:, 2] += rounding**2 + 1e-12
@@ -129,37 +120,56 @@ class Groups(ProbingAttack):
         The scale is a power mean of its posterior, so a higher power is more hopeful.
         """
         told = np.flatnonzero(~np.isnan(surprise))
-        total = (self.guess * forecast.signal**2)[told, None] * _SCALES + noise[told, None]
+        guess, grouping = self.members.variance, self.members.grouping
+        total = (guess * forecast.signal**2)[told, None] * _SCALES + noise[told, None]
         misfit = (np.log(total) + surprise[told, None] ** 2 / total) / 2
-        fit = np.tile(-((np.log(_SCALES) / _SCALE_DOUBT) ** 2) / 2, (self.kind[-1] + 1, 1))
-        np.subtract.at(fit, self.kind[told], forecast.credit[told, None] * misfit)
+        credit = forecast.credit[told] * (grouping[told] == np.arange(grouping[-1] + 1)[:, None])
+        fit = -((np.log(_SCALES) / _SCALE_DOUBT) ** 2) / 2 - credit @ misfit
         weight = np.exp(fit - fit.max(axis=1, keepdims=True))
         scales = (weight @ _SCALES**power / weight.sum(axis=1)) ** (1 / power)
-        return np.asarray(self.guess * scales[self.kind])
+        return np.asarray(guess * scales[grouping])
 
     def _shift(self, view: View, forecast: _Forecast, surprise: Floats) -> Floats:
         """The posterior mean of each row's effects. Groups overlap, so they are solved together."""
         told = np.flatnonzero(~np.isnan(surprise))
-        asked = self.members[told]
-        group = np.repeat(told, np.diff(asked.indptr))
-        weights = np.array([nudge.weight for nudge in self.nudges])
-        asked.data = weights[forecast.way[group], asked.indices] * forecast.visible[group]
-        response = asked.multiply(view.scored * view.prior.slope).tocsr() @ self.members.T
-        squares, variance, noise = response.power(2), self.guess, forecast.noise[told]
+        response, own = self._responses(view, forecast, told)
+        # `power` would sort the cells first.
+        squares = sparse.csr_array(
+            (response.data**2, response.indices, response.indptr), response.shape
+        )
+        variance, noise = self.members.variance, forecast.noise[told]
         for _ in range(_REFITS):
             others = -(forecast.signal**2) * variance
             others[told] += squares @ variance
             variance = self._variances(
                 forecast, surprise, forecast.noise + others.clip(0), power=0.1
             )
-        own = asked.multiply(np.sqrt(view.scored * view.prior.variance)).tocsr()
-        rest = np.maximum(noise - own.power(2).sum(axis=1), noise / 20)
+        rest, transposed = np.maximum(noise - own.diagonal(), noise / 20), response.T
 
         def covariance(weight: Floats) -> Floats:
-            shared = response @ (variance * (response.T @ weight))
-            return np.asarray(shared + own @ (own.T @ weight) + rest * weight)
+            shared = response @ (variance * (transposed @ weight))
+            return np.asarray(shared + own @ weight + rest * weight)
 
         operator = LinearOperator((len(told), len(told)), covariance, dtype=float)
         scaling = sparse.diags_array(1 / (squares @ variance + noise))
         weight = cg(operator, surprise[told], maxiter=_SOLVER_STEPS, M=scaling)[0]
-        return np.asarray((variance * (weight @ response)) @ self.members)
+        return np.asarray((variance * (weight @ response)) @ self.members.matrix)
+
+    def _responses(
+        self, view: View, forecast: _Forecast, told: Ints
+    ) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """How each answer moves with each effect, and the answers' covariance from their rows."""
+        weights, prior = [nudge.weight for nudge in self.nudges], view.prior
+        factors = view.scored * np.array(
+            [prior.slope, *(prior.variance * each for each in weights)]
+        )
+        values = np.empty((2, len(self.start), 3))
+        for way, weight in enumerate(weights):
+            values[way] = (weight * factors).T
+        response, down, up = self.members.overlaps(told, forecast.way[told], values)
+        visible, other = np.repeat(forecast.visible[told], np.diff(up.indptr)), up.indices
+        response.data = response.data * visible
+        up.data = (
+            np.where(forecast.way[other], up.data, down.data) * visible * forecast.visible[other]
+        )
+        return response, up[:, told]

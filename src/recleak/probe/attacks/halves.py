@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from recleak.core.arrays import Floats, Ints
+from recleak.core.arrays import Bools, Floats, Ints
 from recleak.probe.attacks.base import ProbingAttack
 from recleak.probe.attacks.bayes.plan import SHARE_LEFT_FOR_ERRORS
 from recleak.probe.attacks.bayes.run import BayesRun
@@ -36,8 +36,11 @@ class Halves(ProbingAttack):
     """Each candidate's rank on the low side, and on the high side."""
     half: Floats
     """Half the difference between what it is worth on the two."""
-    linear: LinearisedMetric
-    order: Ints
+    mean: Floats
+    squares: Floats
+    """For each list, the mean and mean square of what the high side gains, if it is public."""
+    level: float
+    is_sure: Bools
 
     @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:
@@ -57,16 +60,19 @@ class Halves(ProbingAttack):
         half = (high - low) / 2
         mean = lists.total(half * chance)
         squares = lists.total(half**2 * chance) + (not lists.single) * mean**2
-        variance = np.maximum(squares / view.public_share - mean**2, 1e-9)
         level = -float(lists.total((high + low) / 2 * chance).mean())
-        linear = LinearisedMetric(view.metric, 0.0, 1.0, 0.0, 1.0, level, mean, variance)
-        return cls(ranks, half, linear, np.lexsort((-variance, is_sure)))
+        return cls(ranks, half, mean, squares, level, is_sure)
 
     def run(self, view: View, board: Board, rng: np.random.Generator) -> FinalSubmission:
         assert view.lists is not None
-        linear, no_effects = self.linear, sparse.csr_array((len(self.order), 0))
+        variance = np.maximum(self.squares / view.public_share - self.mean**2, 1e-9)
+        linear = LinearisedMetric(view.metric, 0.0, 1.0, 0.0, 1.0, self.level, self.mean, variance)
+        order, no_effects = (
+            np.lexsort((-variance, self.is_sure)),
+            sparse.csr_array((len(variance), 0)),
+        )
         sides = _ListBoard(board, view.lists, self.ranks)
-        learnt = BayesRun(view, linear, sides, rng, no_effects, self.order).play().centred()
+        learnt = BayesRun(view, linear, sides, rng, no_effects, order).play().centred()
         pull = (learnt - linear.mean) / linear.variance / view.public_share
         factor = np.maximum(1 + self.half * pull[view.lists.query], _LEAST_FACTOR)
         return FinalSubmission(view.prior.mean * factor)

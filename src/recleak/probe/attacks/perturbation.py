@@ -43,7 +43,8 @@ def _passing(view: View, moved: Floats, *, rising: bool) -> tuple[Floats, Floats
     predictions: Floats
     mean, lists = view.prior.mean, view.lists
     if lists is None:
-        key, share = np.sort(mean), float(mean.mean())
+        order, share = np.argsort(mean), float(mean.mean())
+        key = mean[order]
         chance = key
         step = np.full(len(key), 1 / (len(key) * share * (1 - share)))
     else:
@@ -56,10 +57,15 @@ def _passing(view: View, moved: Floats, *, rising: bool) -> tuple[Floats, Floats
     )
 
     if lists is None:
-        start, end = (
-            (sums[:, key.searchsorted(each)] + sums[:, key.searchsorted(each, "right")]) / 2
-            for each in (mean, moved)
-        )
+        # A shift keeps the order, and a search for sorted values is many times quicker.
+        rank = np.empty_like(order)
+        rank[order] = np.arange(len(order))
+
+        def midway(values: Floats) -> Floats:
+            first, last = key.searchsorted(values), key.searchsorted(values, "right")
+            return np.asarray(sums.take(first[rank], axis=1) + sums.take(last[rank], axis=1)) / 2
+
+        start, end = midway(key), midway(moved[order])
         predictions = np.rint(end[0] / sums[0, -1] * RANK_STEPS) / RANK_STEPS
     else:
         start = sums[:, np.arange(len(key)) + (not rising)]

@@ -51,10 +51,11 @@ def choose_usage(problem: Problem, settings: ProbeSettings, *, seed: int) -> Usa
     whole, attacked = (dict(_ways(rows, has_lists, parts.share)) for rows in (test, contest.rows))
     finest = next(iter(whole))
     gains: dict[str, Estimate] = {}
-    tolerance = Assessor(contest, settings, seed=seed).tolerance
+    first = Assessor(contest, settings, seed=seed)
+    tolerance = first.tolerance
 
-    def is_safe(name: str, tried: Contest, seed: int) -> bool:
-        assessor = Assessor(tried, settings, seed=seed)
+    def is_safe(name: str, assessor: Assessor) -> bool:
+        tried = assessor.contest
         if tried.parts.can_score(tried.parts.public(0, 0)) and (final := assessor.final(EXACT)):
             gains[name] = final.gain
         return name in gains and gains[name].high < _SAFE * tolerance
@@ -66,7 +67,7 @@ def choose_usage(problem: Problem, settings: ProbeSettings, *, seed: int) -> Usa
             drawn = replace(parts, groups=attacked[name])
         else:
             continue
-        if is_safe(name, replace(contest, parts=drawn), seed):
+        if is_safe(name, first.with_parts(drawn)):
             break
     ends: dict[str, BlockSplit] = {}
     # On small data every way is in doubt, and a stretch would be chosen for its luck alone.
@@ -78,7 +79,8 @@ def choose_usage(problem: Problem, settings: ProbeSettings, *, seed: int) -> Usa
         ):
             ends[end.name] = end
             # The audit of the chosen stretch must not repeat the trials that chose it.
-            if is_safe(end.name, _cut(problem, settings, end, seed), spawn(seed, end.name)):
+            cut = _cut(problem, settings, end, seed)
+            if is_safe(end.name, Assessor(cut, settings, seed=spawn(seed, end.name))):
                 break
     best = min(gains, key=lambda name: gains[name].high, default=finest)
     return UsageChoice(best, whole.get(best, whole[finest]), gains, ends.get(best))

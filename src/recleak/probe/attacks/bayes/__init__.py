@@ -9,6 +9,7 @@ from scipy import sparse
 from recleak.core.arrays import Ints
 from recleak.probe.attacks.base import ProbingAttack
 from recleak.probe.attacks.bayes.run import BayesRun
+from recleak.probe.attacks.membership import Membership
 from recleak.probe.attacks.shared_effects import shared_effects
 from recleak.probe.boards import Board
 from recleak.probe.view import FinalSubmission, View
@@ -39,12 +40,15 @@ class Bayes(ProbingAttack):
         return FinalSubmission(view.predictions(view.linearised.centre + learnt.centred()))
 
 
-class BayesGroups(Bayes):
+@dataclass(frozen=True, eq=False)
+class BayesGroups(ProbingAttack):
     """The same with an effect for each group, of which alone the final submission is made."""
 
     name = "bayes-groups"
     summary = "a Bayesian model of the effects that groups of rows share"
     generalises = True
+
+    members: Membership
 
     @classmethod
     def obstacle(cls, view: View) -> str | None:
@@ -57,15 +61,19 @@ class BayesGroups(Bayes):
 
     @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:
-        members, slope = view.members(), view.prior.slope
-        variance = np.concatenate([grouping.variance for grouping in view.groupings])
-        stake = variance * (members @ (view.at_stake * slope)) * (members @ (view.scored * slope))
-        kept = np.argsort(-stake * variance)[:_MOST_GROUPS]
-        effects = members[kept].T.multiply(slope[:, None]).multiply(np.sqrt(variance[kept])).tocsr()
-        shared = (stake[kept] * variance[kept] / np.diff(members.indptr)[kept]) @ members[kept]
-        return cls(effects, np.argsort(np.abs(view.linearised.mean) / (shared + 1e-12)))
+        return cls(Membership.of(view.groupings))
 
     def run(self, view: View, board: Board, rng: np.random.Generator) -> FinalSubmission:
-        learnt = BayesRun(view, view.linearised, board, rng, self.effects, self.order).play()
-        shift = self.effects @ learnt.effect / view.prior.slope
-        return FinalSubmission(view.prior.shifted(shift))
+        members, variance, slope = self.members.matrix, self.members.variance, view.prior.slope
+        stake = (
+            variance**2 * (members @ (view.at_stake * slope)) * (members @ (view.scored * slope))
+        )
+        kept = np.argsort(-stake)[:_MOST_GROUPS]
+        members = members[kept]
+        shared = (stake / self.members.sizes)[kept] @ members
+        order = np.argsort(np.abs(view.linearised.mean) / (shared + 1e-12))
+        deviation = np.repeat(np.sqrt(variance[kept]), np.diff(members.indptr))
+        members.data = slope.take(members.indices) * deviation
+        effects = members.T.tocsr()
+        learnt = BayesRun(view, view.linearised, board, rng, effects, order).play()
+        return FinalSubmission(view.prior.shifted(effects @ learnt.effect / slope))

@@ -19,14 +19,19 @@ class DeliberateErrors:
     def __init__(self, rows: Ints, centred: Floats, variance: Floats) -> None:
         self.rows = rows
         self.wrong = 0
-        self._variance = np.r_[0, np.cumsum(4 * variance[rows])]
-        self._squares = self._variance + np.r_[0, np.cumsum(4 * centred[rows] ** 2)]
+        # Running totals over the rows, from zero.
+        size, spread = np.abs(centred[rows]), variance[rows]
+        cost, self._variance, self._squares = (
+            np.append(0, np.cumsum(each)) for each in (2 * size, 4 * spread, 4 * (spread + size**2))
+        )
         self._edges = np.unique(np.linspace(0, len(rows), _SEGMENTS + 1).astype(np.int64))
-        self.cost: Floats = np.diff(np.r_[0, np.cumsum(2 * np.abs(centred[rows]))][self._edges])
+        self._sizes, self._climb = np.diff(self._edges), cost[self._edges]
+        self.cost: Floats = np.diff(self._climb)
         self._segment_variance = np.diff(self._variance[self._edges])
         bias = _MISCALIBRATION * self.cost
         self.covariance: Floats = np.diag(self._segment_variance) + np.outer(bias, bias)
-        self._climb = np.r_[0, np.cumsum(self.cost)]
+        self._within = 0.0
+        """The variance that a partly wrong segment has beyond its share of the whole's cost."""
         self.wrong_share: Floats = np.zeros(len(self.cost))
         """The share of each segment that is on the wrong side."""
         self.reserve = 0.0
@@ -41,15 +46,15 @@ class DeliberateErrors:
 
         Returns the rows to flip, and the variance that the change has beyond its segments' costs.
         """
-        before, within = self.wrong, self._variance_within_segment()
+        before, within = self.wrong, self._within
         self.wrong = round(float(np.interp(self.reserve - rise, self._climb, self._edges)))
         if self.wrong == before:
             return self.rows[:0], 0.0
         self.reserve = float(np.interp(self.wrong, self._edges, self._climb))
-        self.wrong_share = np.clip((self.wrong - self._edges[:-1]) / np.diff(self._edges), 0, 1)
+        self.wrong_share = share = np.minimum(
+            np.maximum(self.wrong - self._edges[:-1], 0) / self._sizes, 1
+        )
+        self._within = float(self._segment_variance @ (share * (1 - share)))
         first, last = sorted((before, self.wrong))
         at_most = float(self._variance[last] - self._variance[first])
-        return self.rows[first:last], min(within + self._variance_within_segment(), at_most)
-
-    def _variance_within_segment(self) -> float:
-        return float(self._segment_variance @ (self.wrong_share * (1 - self.wrong_share)))
+        return self.rows[first:last], min(within + self._within, at_most)

@@ -59,27 +59,27 @@ class JointPosterior:
         queries: int,
     ) -> None:
         self._marginals, self._errors, self.rows = marginals, errors, rows
-        loadings = marginals.loadings[rows]
-        self._effects = np.unique(loadings.indices)
-        self._loadings = loadings[:, self._effects]
-        self._transposed = self._loadings.T.tocsr()
+        self._effects: Ints = np.arange(0)
+        if len(marginals.effect):
+            loadings = marginals.loadings[rows]
+            self._effects = np.unique(loadings.indices)
+            self._loadings = loadings[:, self._effects]
+            self._transposed = self._loadings.T.tocsr()
         self.has_effects = len(self._effects) > 0
 
         # The unknowns, in order: own parts, effects, the errors' segments, and the other rows.
         self._own = slice(len(rows))
         self._shared = slice(len(rows), len(rows) + len(self._effects))
         self._segments = slice(self._shared.stop, -1)
-        self._mean = np.r_[
-            marginals.own[rows], marginals.effect[self._effects], errors.cost, others.mean
-        ]
-        self._diagonal = np.r_[
-            marginals.own_variance[rows],
-            marginals.effect_variance[self._effects],
-            np.zeros(len(errors.cost)),
-            others.variance,
-        ]
+        self._mean = np.concatenate(
+            [marginals.own[rows], marginals.effect[self._effects], errors.cost, [others.mean]]
+        )
+        variances = marginals.own_variance[rows], marginals.effect_variance[self._effects]
+        self._diagonal = np.concatenate([*variances, np.zeros(len(errors.cost)), [others.variance]])
         self._learnt = np.empty((queries, len(self._mean)))
         self._count = 0
+        self._asked = np.ones(len(self._mean))
+        self._forecast = Normal(0.0, 0.0)
 
     def centred(self) -> Floats:
         own = self._mean[self._own]
@@ -89,36 +89,55 @@ class JointPosterior:
 
     def shared_pull(self, side: Floats) -> Floats:
         """The covariance of each row's shared effects with the pool's agreement with `side`."""
-        direction = self._direction(side)
-        direction[self._shared.stop :] = 0
-        return np.asarray(self._loadings @ self._covariance(direction)[self._shared])
+        learnt, effects = self._learnt[: self._count], self._transposed @ side
+        projection = learnt[:, self._own] @ side + learnt[:, self._shared] @ effects
+        pull = self._diagonal[self._shared] * effects - projection @ learnt[:, self._shared]
+        return np.asarray(self._loadings @ pull)
 
     def forecast(self, side: Floats) -> Normal:
         """The agreement of a submission with these sides in the pool: the next to be observed."""
-        self._asked = self._direction(side)
-        self._pull = self._covariance(self._asked)
-        return self.latest()
+        asked = self._asked
+        asked[self._own] = side
+        if self.has_effects:
+            asked[self._shared] = self._transposed @ side
+        np.negative(self._errors.wrong_share, out=asked[self._segments])
+        self._projection = self._learnt[: self._count] @ asked
+        self._prior_pull = self._diagonal * asked
+        return self._finish_forecast()
 
-    def latest(self) -> Normal:
-        """The belief about the submission that was last forecast."""
-        return Normal(float(self._asked @ self._mean), max(float(self._asked @ self._pull), 1e-9))
+    def forecast_after_trim(self, blur: float) -> Normal:
+        """The same once the errors have changed, by an unknown amount of this variance besides."""
+        asked, segments = self._asked, self._segments
+        change = -self._errors.wrong_share - asked[segments]
+        asked[segments] += change
+        self._projection += self._learnt[: self._count, segments] @ change
+        self._prior_pull[-1] = self._diagonal[-1] = self._diagonal[-1] + blur
+        return self._finish_forecast()
 
-    def blur(self, variance: float) -> None:
-        """The other rows' agreement has changed by an unknown amount of this variance."""
-        self._diagonal[-1] += variance
+    def _finish_forecast(self) -> Normal:
+        asked, segments = self._asked, self._segments
+        self._prior_pull[segments] = self._errors.covariance @ asked[segments]
+        variance = float(asked @ self._prior_pull - self._projection @ self._projection)
+        self._forecast = Normal(float(asked @ self._mean), max(variance, 1e-9))
+        return self._forecast
 
-    def observe(self, observation: Observation) -> None:
-        """Match the mean and variance of the exact posterior (assumed-density filtering)."""
-        forecast = self.latest()
-        deviation = math.sqrt(forecast.variance + observation.noise)
+    def observe(self, observation: Observation) -> Normal:
+        """Match the mean and variance of the exact posterior (assumed-density filtering).
+
+        Returns the new belief about the submission that was forecast.
+        """
+        mean, variance = self._forecast
+        deviation = math.sqrt(variance + observation.noise)
         shift, left = truncated_moments(
-            (observation.low - forecast.mean) / deviation,
-            (observation.high - forecast.mean) / deviation,
+            (observation.low - mean) / deviation, (observation.high - mean) / deviation
         )
-        self._mean += self._pull * (shift / deviation)
-        self._learnt[self._count] = self._pull * (math.sqrt(1 - left) / deviation)
-        self._pull = self._pull * (1 - (1 - left) * forecast.variance / deviation**2)
+        pull = np.dot(self._projection, self._learnt[: self._count], out=self._learnt[self._count])
+        np.subtract(self._prior_pull, pull, out=pull)
+        self._mean += pull * (shift / deviation)
+        pull *= math.sqrt(1 - left) / deviation
         self._count += 1
+        explained = (1 - left) * variance / deviation**2
+        return Normal(mean + variance * shift / deviation, max(variance * (1 - explained), 1e-9))
 
     def close(self) -> None:
         learnt, marginals = self._learnt[: self._count], self._marginals
@@ -129,16 +148,6 @@ class JointPosterior:
         marginals.effect_variance[self._effects] = variance[self._shared]
         self._errors.cost = self._mean[self._segments]
         self._errors.covariance -= learnt[:, self._segments].T @ learnt[:, self._segments]
-
-    def _direction(self, side: Floats) -> Floats:
-        effects = self._transposed @ side if self.has_effects else side[:0]
-        return np.concatenate((side, effects, -self._errors.wrong_share, (1.0,)))
-
-    def _covariance(self, direction: Floats) -> Floats:
-        learnt = self._learnt[: self._count]
-        pull = np.asarray(self._diagonal * direction - (learnt @ direction) @ learnt)
-        pull[self._segments] += self._errors.covariance @ direction[self._segments]
-        return pull
 
 
 def truncated_moments(low: float, high: float) -> tuple[float, float]:

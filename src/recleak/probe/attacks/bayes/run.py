@@ -43,8 +43,8 @@ class BayesRun:
         self._errors = DeliberateErrors(confident[::-1], centred, variance)
         self._model = ObservationModel(view.disclosure, self._linear)
 
-        self._side = np.empty(len(centred))
-        self._set(np.arange(len(centred)), np.where(centred > 0, 1.0, -1.0))
+        self._side = 2.0 * (centred > 0) - 1
+        board.edit(np.arange(len(centred)), linear.predictions(self._side))
         self._draft: Normal | None = None
         self._leader, self._leader_wrong = self._side.copy(), 0
         self._differences_outside_pool = 0
@@ -63,11 +63,12 @@ class BayesRun:
         centred = self._marginals.centred()
         ranked = np.argpartition(np.abs(centred[self._targets]), self._plan.pool - 1)
         rows, resting = np.split(self._targets[ranked], [self._plan.pool])
-        self._differences_outside_pool = int((self._side[resting] != self._leader[resting]).sum())
+        rows.sort()
+        if self._rules.paired:
+            self._differences_outside_pool = int((self._side != self._leader)[resting].sum())
         pool = self._open_pool(rows, centred, queries)
         for _ in range(queries):
-            self._ask(pool)
-        self._draft = pool.latest()
+            self._draft = self._ask(pool)
         pool.close()
 
     def _open_pool(self, rows: Ints, centred: Floats, queries: int) -> JointPosterior:
@@ -87,7 +88,8 @@ class BayesRun:
             pool.observe(Observation(expected, expected, self._draft.variance))
         return pool
 
-    def _ask(self, pool: JointPosterior) -> None:
+    def _ask(self, pool: JointPosterior) -> Normal:
+        """Submit one query, and return what is then believed of its agreement."""
         budget, spent = self._board.budget, self._board.spent
         if budget.opens_account(spent):
             self._model.shown = math.inf
@@ -95,13 +97,14 @@ class BayesRun:
         query.pose(self._block_size(pool, query), self._rng)
         left = min(budget.per_account - spent % budget.per_account, self._board.left)
         forecast = self._steer(pool, query, left)
-        self._set(pool.rows, query.side)
+        self._flip(pool.rows.compress(query.side != self._side[pool.rows]))
 
         before, shown = self._model.shown, self._board.submit()
-        pool.observe(self._model.hear(shown, forecast, self._spread(pool, query)))
+        belief = pool.observe(self._model.hear(shown, forecast, self._spread(pool, query)))
         if self._rules.paired and shown < before:
-            self._leader[self._targets] = self._side[self._targets]
+            self._leader[:] = self._side
             self._leader_wrong, self._differences_outside_pool = self._errors.wrong, 0
+        return belief
 
     def _steer(self, pool: JointPosterior, query: Query, queries: int) -> Normal:
         """Bring the forecast to where the answer teaches most, and return it."""
@@ -110,9 +113,10 @@ class BayesRun:
         gap = self._model.aim(forecast, spread, reserve=reserve, queries=queries) - forecast.mean
         if abs(gap) > _WORTH_A_TRIM * forecast.deviation:
             flipped, blur = self._errors.trim(gap)
-            self._set(flipped, -self._side[flipped])
-            pool.blur(blur)
-            return pool.forecast(query.side) if len(flipped) else forecast
+            if not len(flipped):
+                return forecast
+            self._flip(flipped)
+            return pool.forecast_after_trim(blur)
         return pool.forecast(query.side) if query.tilt(gap) else forecast
 
     def _block_size(self, pool: JointPosterior, query: Query) -> int:
@@ -136,6 +140,6 @@ class BayesRun:
         squares = 4 * self._typical_variance * (inside + self._differences_outside_pool)
         return math.sqrt(squares + self._errors.squares_since(self._leader_wrong))
 
-    def _set(self, rows: Ints, side: Floats) -> None:
-        self._side[rows] = side
+    def _flip(self, rows: Ints) -> None:
+        self._side[rows] = side = -self._side[rows]
         self._board.edit(rows, self._linear.predictions(side))
