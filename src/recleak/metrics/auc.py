@@ -35,10 +35,8 @@ def auc(positive: Numbers, scores: Numbers) -> float:
     positive = np.asarray(positive, dtype=bool)
     # Sorting values is several times quicker than finding their order.
     high, low = (np.sort(np.compress(part, scores)) for part in (positive, ~positive))
-    below = low.searchsorted(high)
-    tied = high.compress(low.take(below, mode="clip") == high)
-    ties = low.searchsorted(tied, "right").sum() - low.searchsorted(tied).sum()
-    return float((below.sum() + ties / 2) / (len(high) * len(low)))
+    doubled = low.searchsorted(high).sum() + low.searchsorted(high, "right").sum()
+    return float(doubled / (2 * len(high) * len(low)))
 
 
 def placements(positive: Numbers, scores: Numbers) -> Floats:
@@ -49,7 +47,7 @@ def placements(positive: Numbers, scores: Numbers) -> Floats:
     np.cumsum(ranked[1:] != ranked[:-1], out=level[1:])
     # For each distinct score, a cell for its negatives and then one for its positives.
     cell = 2 * level + is_positive
-    counts = np.bincount(cell, minlength=2 * level[-1] + 2)
+    counts = np.bincount(cell, minlength=2 * level.max(initial=0) + 2)
     shares = np.empty(len(counts))
     for side in (0, 1):
         own = counts[side::2]

@@ -31,7 +31,8 @@ class Answers:
 
     def take(self, queries: Ints | Bools) -> tuple["Answers", Ints]:
         """These queries in this order, and the places of their candidates."""
-        queries = np.flatnonzero(queries) if queries.dtype == bool else queries
+        chosen = np.asarray(queries)
+        queries = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.intp)
         relevant = None if self.relevant is None else self.relevant[queries]
         if self.starts is None:
             return Answers(self.labels[queries], None, relevant), queries

@@ -32,7 +32,7 @@ class ProbingAttack(ABC):
 
     @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:
-        """Do the work that all trials on these rows share, whatever the board and its public rows."""
+        """Do the work that trials on these rows share, whatever the board and its public rows."""
         return cls()
 
     @abstractmethod

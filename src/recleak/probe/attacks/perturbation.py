@@ -63,7 +63,7 @@ def _passing(view: View, moved: Floats, *, rising: bool) -> tuple[Floats, Floats
 
         def midway(values: Floats) -> Floats:
             first, last = key.searchsorted(values), key.searchsorted(values, "right")
-            return np.asarray(sums.take(first[rank], axis=1) + sums.take(last[rank], axis=1)) / 2
+            return np.asarray((sums.take(first[rank], axis=1) + sums.take(last[rank], axis=1)) / 2)
 
         start, end = midway(key), midway(moved[order])
         predictions = np.rint(end[0] / sums[0, -1] * RANK_STEPS) / RANK_STEPS

@@ -65,9 +65,9 @@ def _guess_and_order(centred: Floats) -> tuple[Floats, Ints]:
         digit = bits[row] >> low_shift & mask
         by_low[low[digit]] = row
         low[digit] += 1
-    for row in by_low:
-        digit = bits[row] >> high_shift & mask
-        order[high[digit]] = row
+    for place in range(rows):
+        digit = bits[by_low[place]] >> high_shift & mask
+        order[high[digit]] = by_low[place]
         high[digit] += 1
     return side, order
 
