@@ -1,5 +1,6 @@
 """Every audit that applies, in one report."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Unpack
 
@@ -80,18 +81,19 @@ def audit_probe(
     settings: ProbeSettings | None = None,
     *,
     baseline: Predictions | None = None,
+    known_in_advance: Sequence[str] = (),
     seed: int = DEFAULT_SEED,
     **options: Unpack[SplitArguments],
 ) -> Report:
     """Attack the test labels through a simulated leaderboard, and report what that gains.
 
     `baseline` is your own model's predictions for the test rows, for the attacker to start from.
+    The columns that are `known_in_advance` join the honest model.
     """
     split, settings = load_split(data, seed=seed, **options), settings or ProbeSettings()
-    problem = prepare(split, metric=settings.metric, seed=seed, baseline=baseline)
-    return Report.of(
-        split, probe_section(audit_leaderboard(problem, settings, seed=seed)), seed=seed
-    )
+    honest = OrderSettings(metric=settings.metric, known_in_advance=known_in_advance)  # type: ignore[arg-type]
+    result = audit_leaderboard(_problem(split, honest, baseline, seed), settings, seed=seed)
+    return Report.of(split, probe_section(result), seed=seed)
 
 
 def _problem(

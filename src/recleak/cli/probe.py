@@ -16,6 +16,7 @@ def probe(
     *,
     settings: Annotated[ProbeSettings | None, Parameter(name="*", negative=None)] = None,
     baseline: Path | None = None,
+    known_in_advance: Annotated[tuple[str, ...], Parameter(negative=())] = (),
     source: SplitOptions = SplitOptions(),
     output: ReportOptions = ReportOptions(),
     run: AuditRun = AuditRun(),
@@ -26,8 +27,12 @@ def probe(
     ----------
     baseline
         Your own model's predictions for the test rows, for the attacker to start from.
+    known_in_advance
+        Columns that a deployed model has before the outcome, as A,B. They join the honest model.
     """
     with running(run):
         split = source.load_split(data, seed=run.seed)
-        report = audit_probe(split, settings, baseline=baseline, seed=run.seed)
+        report = audit_probe(
+            split, settings, baseline=baseline, known_in_advance=known_in_advance, seed=run.seed
+        )
     return show_report(report, output)

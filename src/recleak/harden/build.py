@@ -9,7 +9,7 @@ from typing import Literal, Unpack
 from recleak.core import progress
 from recleak.core.errors import InputError, LeakError
 from recleak.core.output import Output, staged_together
-from recleak.core.parallel import one_thread
+from recleak.core.parallel import meanwhile, one_thread
 from recleak.core.seeds import or_entropy, spawn
 from recleak.data.loading import Source, SplitArguments, load_split
 from recleak.data.splits import Split
@@ -32,6 +32,7 @@ from recleak.probe.audit import audit_leaderboard
 from recleak.probe.choice.mechanism import Choice, choose_mechanism
 from recleak.probe.settings import ProbeSettings
 from recleak.report.document import Report
+from recleak.report.findings import AuditResult
 from recleak.report.wording import harden as wording
 from recleak.report.wording.order.section import order_section
 from recleak.report.wording.privacy.section import privacy_section
@@ -160,9 +161,14 @@ def _build(
             break
         shutil.rmtree(folder.root)
 
-    problem, usage = with_usage(written.problem, board, seed=fresh, secret=secret, known=known)
-    choice = choose_mechanism(problem, board, seed=fresh, stateless=_is_stateless(settings))
-    people = privacy_section(audit_plain(problem.whole.train, seed=fresh))
+    def costs_and_risks() -> tuple[tuple[Change, ...], AuditResult]:
+        risks = audit_plain(written.problem.whole.train, seed=fresh)
+        return tuple(search.costs(plan)), privacy_section(risks)
+
+    with meanwhile(costs_and_risks) as found:
+        problem, usage = with_usage(written.problem, board, seed=fresh, secret=secret, known=known)
+        choice = choose_mechanism(problem, board, seed=fresh, stateless=_is_stateless(settings))
+        changes, people = found()
     sections = order_section(written), probe_section(choice.guarded), people
     after = Report.of(split, *sections, seed=None)
     if not settings.accept_leak and (leaks := wording.blocking(after)):
@@ -174,7 +180,7 @@ def _build(
         rounding = board.model_copy(update=dict.fromkeys(("mechanism", *MECHANISM_OPTIONS)))
         plain = audit_leaderboard(source.problem, rounding, seed=fresh)
     before = Report.of(split, order_section(source), probe_section(plain), seed=None)
-    metric, changes = problem.metric, tuple(search.costs(plan))
+    metric = problem.metric
     stateless = choice.mechanism if _is_stateless(settings) else choice.stateless
     rules = Rules.of(release.split, metric, board, mechanism=choice.mechanism, stateless=stateless)
     solution = answers.solution(release.split, metric)

@@ -1,5 +1,6 @@
 """Changed forms of a release, each with its honest model, fitted no more often than need be."""
 
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -13,6 +14,9 @@ from recleak.tasks import Problem, prepare
 
 Remedies = tuple[Transform, ...]
 
+_KEPT = 2
+"""Each takes as much memory as an audit, and the search seldom goes further back."""
+
 
 @dataclass(frozen=True)
 class Variants:
@@ -21,28 +25,37 @@ class Variants:
     source: Problem
     known_in_advance: tuple[str, ...]
     secret: int
-    _problems: dict[Remedies, Problem] = field(default_factory=dict)
+    _scores: dict[Remedies, float] = field(default_factory=dict)
+    _latest: deque[tuple[Remedies, Problem]] = field(default_factory=lambda: deque(maxlen=_KEPT))
 
     def problem(self, remedies: Remedies) -> Problem:
-        # No model reads a table that joins nothing.
-        unread = [DropTable(t.name) for t in self.source.whole.train.tables if t.join is None]
-        remedies = tuple(remedy for remedy in remedies if remedy not in unread)
-        if remedies not in self._problems:
+        remedies = self._effective(remedies)
+        if (problem := dict(self._latest).get(remedies)) is None:
             split = changed(self.source.split, remedies, self.secret)
             split = redraw(split, seed=self.secret, known_in_advance=self.known_in_advance).split
-            fitted = (old for old in self._problems.values() if _fits_alike(old.whole, split))
-            self._problems[remedies] = prepare(
+            problem = prepare(
                 split,
                 metric=self.source.metric,
                 known_in_advance=still_published(self.known_in_advance, split),
-                like=next(fitted, None),
+                like=next((old for _, old in self._latest if _fits_alike(old.whole, split)), None),
             )
-        return self._problems[remedies]
+            self._latest.append((remedies, problem))
+            self._scores[remedies] = problem.honest_score
+        return problem
 
     def loss(self, before: Remedies, after: Remedies) -> float:
         """How much worse the honest model scores with the second remedies than with the first."""
-        scores = (self.problem(remedies).honest_score for remedies in (after, before))
-        return self.source.metric.gain(*scores)
+        first, second = map(self._honest_score, (before, after))
+        return self.source.metric.gain(second, first)
+
+    def _honest_score(self, remedies: Remedies) -> float:
+        known = self._scores.get(self._effective(remedies))
+        return self.problem(remedies).honest_score if known is None else known
+
+    def _effective(self, remedies: Remedies) -> Remedies:
+        """No model reads a table that joins nothing."""
+        unread = [DropTable(t.name) for t in self.source.whole.train.tables if t.join is None]
+        return tuple(remedy for remedy in remedies if remedy not in unread)
 
 
 def changed(split: Split, remedies: Iterable[Transform], seed: int) -> Split:

@@ -18,6 +18,8 @@ from recleak.tasks.known import with_known_columns
 from recleak.tasks.predictions import on_scale_of, row_predictions
 
 MOST_ROWS = 2_000_000
+_MOST_CELLS = 60_000_000
+"""Each cell of a further column is held in several forms, so wide rows get a smaller sample."""
 LEAST_SHARED = 0.05
 """Where fewer test rows have a known user or item, the two parts probably write ids differently."""
 _NOTICEABLE_EVIDENCE = 12.0
@@ -41,7 +43,8 @@ class RatingTask(Task):
                 "like an all-clear. Check that both parts write their ids, and order their "
                 "columns, alike."
             )
-        return sample_users(split, MOST_ROWS, seed=seed)
+        width = max(0 if p.columns is None else p.columns.width for p in (split.train, split.test))
+        return sample_users(split, min(MOST_ROWS, _MOST_CELLS // max(width, 1)), seed=seed)
 
     def publish(self, split: Split) -> Public:
         require_labels(split.test)
