@@ -116,6 +116,18 @@ def test_an_aggregate_is_subtracted_over_all_rows_where_users_are_sampled(monkey
     assert sampled.attacked > whole.attacked - 0.05
 
 
+@pytest.mark.parametrize("group", [pl.col("item"), pl.col("test")], ids=["item", "file"])
+@pytest.mark.parametrize("is_leak", [True, False])
+def test_the_next_row_is_read_where_its_user_is_not_sampled(monkeypatch, group, is_leak):
+    rows = clean(100_000, 2_000, 150).sort("time")
+    told = LIKED if is_leak else hint(rows, 0) > 0
+    rows = rows.with_columns(told=told).with_columns(told=pl.col("told").shift().over(group))
+    monkeypatch.setattr(rating, "MOST_ROWS", 10_000)
+    found = finding(rows, "column:told")
+    assert found.verdict == ("leak" if is_leak else "none-found")
+    assert (found.attacked > 0.97) == is_leak
+
+
 def test_a_column_leaks_until_it_is_known_in_advance_and_then_joins_the_honest_model():
     rows = clean().with_columns(watched=hint(clean()), device=drawn(clean(), 3))
     asked = finding(rows, "column:watched")

@@ -26,6 +26,17 @@ STRAY_SHARE = 0.01
 """So few rows may break a rule about a release, and it still holds."""
 
 
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """The rows of a whole release that neighbour those of its sample, training rows first."""
+
+    chains: Mapping[str, Chain]
+    """From the sample's rows. These rows are numbered on, after the number that stands for none."""
+    liked: Bools
+    """Of the training rows among them."""
+    size: int
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Public:
     """The published rows, which are all that an attack may see. `test` holds no answers.
@@ -43,6 +54,8 @@ class Public:
     """The columns and tables that a deployed model has before the outcome."""
     aggregates: Mapping[str, AggregateFinder] = field(default_factory=dict)
     """For users and for items. They count over the whole release, also where this is a sample."""
+    surroundings: Surroundings | None = None
+    """Set where this is a sample of rows with further columns."""
 
     def __len__(self) -> int:
         return len(self.train) + len(self.test)

@@ -18,6 +18,7 @@ from recleak.models.columns.cells import ColumnValues
 from recleak.models.columns.column import Column
 from recleak.models.columns.embeddings import paired_vectors
 from recleak.tasks.base import Public
+from recleak.tasks.surroundings import surroundings
 
 ROLES: tuple[Role, ...] = ("user", "item")
 _MOST_VARIANCE_WITHIN = 0.25
@@ -34,7 +35,13 @@ def with_columns(public: Public, whole: Split, known: Sequence[str]) -> Public:
     finders: dict[str, AggregateFinder] = {
         role: AggregateFinder(role, whole.train, test) for role in ROLES
     }
-    found = [*_row_columns(public), *_attribute_columns(public.train)]
+    found = [*_row_columns(public)]
+    if found and has_labels and len(public) < len(whole.train) + len(whole.test):
+        rows, around = surroundings(public, whole)
+        public = replace(public, surroundings=around)
+        pairs = zip(found, _row_columns(rows), strict=True)
+        found = [replace(column, surrounding=other.cells.raw) for column, other in pairs]
+    found += _attribute_columns(public.train)
     repeats = Counter(column.source for column in found)
     columns = {}
     for column in found:

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
+import polars as pl
 
+from recleak.core.arrays import Ints
 from recleak.models.columns.aggregates import Aggregate
 from recleak.models.columns.cells import ColumnValues
 
@@ -26,10 +28,17 @@ class Column:
     """False for a column of rows that only the training file has."""
     aggregate: Aggregate | None = None
     """Set if it was computed from the labels of each user or item."""
+    surrounding: pl.Series | None = None
+    """In a sample: its cells in the rows that `Public.surroundings` leads to."""
 
-    def shuffled(self, rng: np.random.Generator, strata: np.ndarray | None = None) -> Self:
+    def shuffled(self, rng: np.random.Generator, strata: Ints | None = None) -> Self:
         """With its values dealt out afresh, each within its stratum."""
-        strata = np.zeros(len(self.cells), np.int8) if strata is None else strata
-        drawn, order = rng.permutation(len(strata)), np.empty(len(strata), np.int64)
-        order[np.argsort(strata, kind="stable")] = drawn[np.argsort(strata[drawn], kind="stable")]
-        return replace(self, cells=ColumnValues(self.cells.raw.gather(order)), aggregate=None)
+        cells = ColumnValues(dealt_out(self.cells.raw, rng, strata))
+        return replace(self, cells=cells, aggregate=None)
+
+
+def dealt_out(values: pl.Series, rng: np.random.Generator, strata: Ints | None) -> pl.Series:
+    order = rng.permutation(len(values))
+    if strata is not None:
+        order[np.argsort(strata, kind="stable")] = order[np.argsort(strata[order], kind="stable")]
+    return values.gather(order)

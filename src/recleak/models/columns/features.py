@@ -17,6 +17,8 @@ _HOUR, _DAY = 3_600, 86_400
 _ROUND_NUMBERS = (1e-4, 1e-3, 1e-2, 0.1, 1, 5, 10, 60, 100, 1_000, _HOUR, _DAY)
 _SHAPES = ((r"\p{Ll}+", "a"), (r"\p{Lu}+", "A"), (r"\d+", "9"), (r"(a )+", "a "))
 _SHAPE_LENGTH = 12
+_LARGEST = 1e30
+"""Within single precision."""
 
 
 def cell_features(cells: ColumnValues, at: Ints, baseline: Baseline) -> list[Floats]:
@@ -122,4 +124,4 @@ def signed_log(values: Floats) -> Floats:
     sizes = np.abs(values[:: 1 + len(values) // 2_000])
     sizes = sizes[sizes > 0]
     unit = np.quantile(sizes, 0.2) if len(sizes) else 1.0
-    return np.asarray(np.arcsinh(values / unit), np.float32)
+    return np.asarray(np.arcsinh((values / unit).clip(-_LARGEST, _LARGEST).astype(np.float32)))

@@ -3,14 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from recleak.core.arrays import Floats, Ints
+from recleak.core.arrays import Bools, Floats, Ints
 from recleak.models.baselines.base import Baseline
 from recleak.models.columns.cells import ColumnValues
-from recleak.models.columns.column import Column
+from recleak.models.columns.column import Column, dealt_out
 from recleak.models.columns.features import (
-    holds,
     joint_key,
     key_features,
     signed_log,
@@ -20,6 +18,7 @@ from recleak.models.windows import WindowFeatures
 from recleak.order.channels.attributes import aggregate_features
 from recleak.order.channels.base import ColumnChannel, Features
 from recleak.order.channels.guesses import cell_guesses
+from recleak.order.channels.other_rows import other_row_features
 from recleak.order.channels.related import RelatedColumns, identity, key_of
 from recleak.tasks import Public
 from recleak.tasks.known import own_features
@@ -27,8 +26,6 @@ from recleak.tasks.known import own_features
 _ROWS_PER_TICK = 20
 """A column with fewer values than one for so many rows is too coarse to order them."""
 _RUNS_WITH_TIME = 0.9
-_FEW_VALUES = 12
-"""A number with no more values than this may be a category."""
 
 
 class RowColumnChannel(ColumnChannel):
@@ -41,7 +38,7 @@ class RowColumnChannel(ColumnChannel):
     def features(self, public: Public, baseline: Baseline, seed: int) -> Features:
         column = public.columns[self.column.name]
         cells, rows = column.cells, np.arange(len(public))
-        features = Features(_of_other_rows(cells, public, baseline))
+        features = Features(other_row_features(column, public, baseline))
         if column.in_test and len(cells.distinct) > len(cells) / _ROWS_PER_TICK:
             features += Features(_as_a_clock(cells, public, baseline, seed))
         if column.aggregate is not None:
@@ -58,9 +55,16 @@ class RowColumnChannel(ColumnChannel):
 
     def null(self, public: Public, rng: np.random.Generator) -> Public:
         """A column that only training has may follow its own row's label, and still does here."""
-        strata = np.full(len(public), 2)
-        strata[: len(public.train)] = 0 if self.column.in_test else public.train.liked
-        return replace(public, columns={self.column.name: self.column.shuffled(rng, strata)})
+
+        def strata(liked: Bools, rows: int) -> Ints:
+            in_training = liked.astype(np.int8) * (not self.column.in_test)
+            return np.pad(in_training, (0, rows - len(liked)), constant_values=2)
+
+        column = self.column.shuffled(rng, strata(public.train.liked, len(public)))
+        if (around := public.surroundings) is not None and column.surrounding is not None:
+            cells = dealt_out(column.surrounding, rng, strata(around.liked, around.size))
+            column = replace(column, surrounding=cells)
+        return replace(public, columns={column.name: column})
 
     def _with_partners(self, cells: ColumnValues, baseline: Baseline) -> list[Floats]:
         """What two columns tell together, less what the other one tells alone."""
@@ -86,56 +90,3 @@ def _as_a_clock(cells: ColumnValues, public: Public, baseline: Baseline, seed: i
     if time is not None and np.ptp(time) and np.corrcoef(key, time)[0, 1] > _RUNS_WITH_TIME:
         features += of_all.lateness(time)
     return features
-
-
-def _of_other_rows(cells: ColumnValues, public: Public, baseline: Baseline) -> list[Floats]:
-    """A later row may tell of this one's outcome, and a running total may count it."""
-    own, features = baseline.candidates.row, []
-    # The last entry stands for a row that does not exist.
-    rank, number = np.append(cells.rank, np.nan), np.append(cells.number, np.nan)
-    code = np.append(cells.code, len(cells.counts))
-    is_category = cells.is_text or len(cells.distinct) <= _FEW_VALUES
-    named = cells.naming(public.train.item_ids)
-    for role, chain in public.chains.items():
-        for other in (chain.next, chain.previous):
-            features.append(rank[other[own]])
-            if cells.missing.any():
-                features.append(np.append(cells.missing, np.nan)[other[own]])
-            if role != "file":
-                features.append(signed_log(number[other[own]] - number[own]))
-            if role == "user" and cells.recurs:
-                features.append((code[other[own]] == code[own]).astype(np.float32))
-            if role == "user" and is_category and cells.recurs:
-                features += key_features(code[other], baseline)[:1]
-            if role == "user" and named is not None:
-                exists = other[own] < len(public)
-                features.append(
-                    holds(named, cells.code[other[own] * exists], baseline.candidates.item) * exists
-                )
-        if role != "file" and not cells.is_text:
-            features += _against_group(number, own, chain.next, chain.place, getattr(public, role))
-    following = np.append(public.chains["user"].next, len(public))
-    features.append(rank[following[following[own]]])
-    if named is not None:
-        by_user = csr_array(
-            (np.ones(len(public), np.float32), (public.user, cells.code)),
-            (public.train.n_users, named.shape[0]),
-        )
-        total = holds(
-            (by_user @ named).sorted_indices(), baseline.candidates.user, baseline.candidates.item
-        )
-        features.append(np.log1p(total - holds(named, cells.code[own], baseline.candidates.item)))
-    return features
-
-
-def _against_group(
-    number: Floats, own: Ints, following: Ints, place: Ints, group: Ints
-) -> list[Floats]:
-    """Undoes a running mean, a mean that leaves out only its own row, and a scale of each id."""
-    added = (number[following[own]] - number[own]) * (place[own] + 1) + number[own]
-    values, filled = np.nan_to_num(number[:-1]), ~np.isnan(number[:-1])
-    count = np.bincount(group, filled).clip(1)
-    excess = (values - (np.bincount(group, values) / count)[group]) * filled
-    spread = np.sqrt(np.bincount(group, np.square(excess)) / count)
-    standard = excess[own] / (spread[group[own]] + 1e-9 * np.abs(values[own]) + 1e-30)
-    return [signed_log(added), standard, signed_log(excess[own] * count[group[own]])]
