@@ -54,7 +54,8 @@ def audit(
     people = partial(audit_masking, whole(split), privacy or PrivacySettings(), seed=seed)
     with meanwhile(people) as found:
         scores = probe_section(audit_leaderboard(board, probe, seed=seed))
-        return Report.of(split, published, scores, privacy_section(found()), seed=seed)
+        exposed = privacy_section(found(), split.train)
+        return Report.of(split, published, scores, exposed, seed=seed)
 
 
 @one_thread()
@@ -122,4 +123,4 @@ def audit_privacy(
     """
     ratings = whole(data) if isinstance(data, Split) else load(data)
     result = audit_masking(ratings, settings or PrivacySettings(), seed=seed, votes=item_popularity)
-    return Report.of(ratings, privacy_section(result), seed=seed)
+    return Report.of(ratings, privacy_section(result, ratings), seed=seed)

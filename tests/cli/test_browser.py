@@ -37,7 +37,7 @@ def test_the_page_is_whole_offline_and_inert_at_any_width(browser, small_log, tm
     assert "<b>ratings.csv" in text
     assert "secret" not in text + (tmp_path / "report.json").read_text()
     assert page.locator(".verdicts li").count() == page.locator("section").count() >= 6
-    assert page.locator("section img").count() >= 6
+    assert page.locator("section img").count() >= 3
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     for width in (1280, 360):
         page.set_viewport_size({"width": width, "height": 800})

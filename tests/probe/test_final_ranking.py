@@ -24,7 +24,7 @@ from recleak.probe.audit import audit_leaderboard
 from recleak.probe.choice.mechanism import choose_mechanism
 from recleak.probe.choice.usage import choose_usage
 from recleak.probe.make_contest import make_contest
-from recleak.report.wording.probe.section import choice_reason
+from recleak.report.wording.probe.choice import choice_reason
 from recleak.tasks import prepare
 from tests.probe import made_up
 

@@ -1,39 +1,18 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 import pytest
-from rich.console import Console
 
 from recleak import InputError, load_split
 from recleak.core.exhibits import Chart, Reference, Series, Table
-from recleak.data.ratings import Ratings
 from recleak.report.charts import draw_svg
 from recleak.report.document import Report
-from recleak.report.findings import AuditResult, Finding
+from recleak.report.findings import AuditResult
 from recleak.report.terminal import render_report, render_table
-from recleak.report.wording.summary import headline
+from tests.report.made import finding, printed, report
 
 HOSTILE = "[bold]<script>$\\frac$`<i>`\x1b[2J"
-
-
-def finding(name="time", verdict="leak", **fields):
-    numbers = {"baseline": 0.7, "attacked": 0.8, "gain": 0.1, "low": 0.05, "high": 0.15}
-    words = {"question": "Does it?", "reason": "It does.", "metric": "auc"}
-    return Finding(audit="order", name=name, verdict=verdict, **numbers | words | fields)
-
-
-def report(*findings):
-    ratings = Ratings.from_columns(user=np.arange(3), item=np.arange(3), rating=np.array([1, 3, 5]))
-    return Report.of(ratings, AuditResult(audit="order", findings=findings), seed=7)
-
-
-def printed(renderable):
-    console = Console(width=120, color_system=None)
-    with console.capture() as capture:
-        console.print(renderable)
-    return capture.get()
 
 
 def test_json_has_the_promised_fields():
@@ -42,23 +21,6 @@ def test_json_has_the_promised_fields():
     assert [document["data"][key] for key in ("rows", "users", "items")] == [3, 3, 3]
     promised = "audit name metric baseline attacked gain low high verdict reason fix"
     assert set(promised.split()) <= document["findings"][0].keys()
-
-
-@pytest.mark.parametrize(
-    ("findings", "lead"),
-    [
-        ([finding("ids", "none-found"), finding()], "This release leaks through timestamps."),
-        (
-            [finding("ids", "none-found"), finding("time", "inconclusive")],
-            "A leak through timestamps",
-        ),
-        ([finding("ids", "none-found"), finding(what_if=True)], "Under assumed settings"),
-        ([finding("ids", "none-found")], "These attacks found no leak through ids."),
-        ([finding("ids", "not-applicable")], "Not applicable, so not checked: ids."),
-    ],
-)
-def test_the_worst_news_leads(findings, lead):
-    assert headline(findings)[0].startswith(lead)
 
 
 def test_a_what_if_is_no_leak_of_the_release():
@@ -93,14 +55,6 @@ def test_each_kind_of_chart_draws_the_same_twice(kind):
     chart = Chart(title="t", kind=kind, y_label="y", series=(series,), references=references)
     assert "Tolerance" in draw_svg(chart)
     assert draw_svg(chart) == draw_svg(chart)
-
-
-def test_many_columns_are_counted_and_few_are_named():
-    clear = [finding(f"column:noise {number}", "none-found") for number in range(50)]
-    assert headline([*clear, finding("column:a:b"), finding()]) == [
-        "This release leaks through timestamps and the column a:b.",
-        "These attacks found no leak through 50 columns.",
-    ]
 
 
 def test_a_report_suits_a_notebook():

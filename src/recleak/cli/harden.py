@@ -12,7 +12,6 @@ from recleak.cli.options import Data, FailOnLeak, Json, Overwrite, ReleaseRun, S
 from recleak.harden import build
 from recleak.harden.settings import HardenSettings
 from recleak.report.wording.harden import closing_words
-from recleak.report.wording.summary import headline
 
 
 def harden(
@@ -57,7 +56,7 @@ def harden(
     if json:
         print(report.to_json())
     else:
-        show(report.subject, " ".join(headline(report.findings)), "", *report.preface)
+        show(report.subject, "", *report.headline, "", *report.preface)
         show(*closing_words(report))
         show(f"For participants, and nothing else: {contest.folder / 'public'}")
         show(*([f"To upload it: {contest.upload}"] if contest.upload else []))

@@ -163,7 +163,7 @@ def _build(
 
     def costs_and_risks() -> tuple[tuple[Change, ...], AuditResult]:
         risks = audit_plain(written.problem.whole.train, seed=fresh)
-        return tuple(search.costs(plan)), privacy_section(risks)
+        return tuple(search.costs(plan)), privacy_section(risks, split.train)
 
     with meanwhile(costs_and_risks) as found:
         problem, usage = with_usage(written.problem, board, seed=fresh, secret=secret, known=known)

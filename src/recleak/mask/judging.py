@@ -53,7 +53,8 @@ class Proposal:
         section = privacy_section(
             audit_release(
                 truth, attacked, together, tolerance=self.tolerance, attributes=self.ratings
-            )
+            ),
+            self.ratings,
         )
         findings = section.findings
         if self.key.latest is not None and len(self.releases) > 1:

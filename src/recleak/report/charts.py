@@ -14,7 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from recleak.core.arrays import Floats
 from recleak.core.exhibits import Chart, Reference, Series
@@ -23,10 +23,11 @@ from recleak.report.text import printable, sentence_case
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31")
 _MARKERS = "os^Dv<>P"
-_WIDTH, _LINE, _PLOT_HEIGHT = 4.8, 0.19, 2.2
+_WIDTH, _LINE, _PLOT_HEIGHT = 4.5, 0.19, 2.2
 """In inches, as are all lengths here."""
-_CHARACTERS = 54
+_CHARACTERS = 52
 """On a line as wide as the chart."""
+_MOST_TICKS = 7
 _STYLE = {
     "font.size": 10,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
@@ -96,7 +97,10 @@ def _draw_numbers(axes: Axes, chart: Chart) -> None:
         axes.set_xscale("log")
     if chart.log_y:
         axes.set_yscale("log")
-    if not chart.log_x and all(float(x).is_integer() for series in chart.series for x in series.x):
+    places = {float(x) for series in chart.series for x in series.x}
+    if chart.kind == "lines" and chart.log_x and len(places) <= _MOST_TICKS:
+        axes.xaxis.set_major_locator(FixedLocator(sorted(places)))
+    elif not chart.log_x and all(place.is_integer() for place in places):
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(_tick_text))
@@ -117,7 +121,7 @@ def _draw_categories(axes: Axes, chart: Chart, *, name_share: float) -> None:
         else:
             axes.errorbar(series.y, rows, xerr=whiskers, fmt="o", color=colour, label=label)
     _draw_references(axes.axvline, chart)
-    across, clear = axes.get_yaxis_transform(), {"color": "white", "pad": 0}
+    across, clear = axes.get_yaxis_transform(), {"color": "white", "pad": 1}
     for row, name in enumerate(names):
         axes.text(0, row + name_share, _wrapped(name), transform=across, va="bottom", bbox=clear)
     axes.set_ylim(len(names), 0)

@@ -18,7 +18,9 @@ from recleak.data.splits import Split
 from recleak.data.summary import Summary
 from recleak.report.findings import AuditResult, Finding
 from recleak.report.redaction import public_summary, rounded
-from recleak.report.wording import summary as wording
+from recleak.report.wording.headline import gaps, headline
+from recleak.report.wording.names import tally, verdict_label
+from recleak.report.wording.vocabulary import subject
 
 SCHEMA = 1
 
@@ -71,7 +73,13 @@ class Report(Frozen):
     @property
     def subject(self) -> str:
         """What was audited, in a few sentences."""
-        return wording.subject(self.data, self.split)
+        return subject(self.data, self.split)
+
+    @property
+    def headline(self) -> list[str]:
+        """The verdict, then what else is open and what was not checked, a sentence each."""
+        is_contest = self.seed is None and any(audit.audit == "order" for audit in self.audits)
+        return headline(self.findings, gaps(self.audits, self.data), is_contest=is_contest)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -103,7 +111,7 @@ class Report(Frozen):
         document = {
             "schema": SCHEMA,
             "recleak": version("recleak"),
-            "verdict": " ".join(wording.headline(self.findings)),
+            "verdict": " ".join(self.headline),
             **{key: plain[key] for key in ("seed", "command", "data", "split", "preface")},
             "findings": [finding for audit in plain["audits"] for finding in audit.pop("findings")],
             "audits": plain["audits"],
@@ -131,8 +139,8 @@ class Report(Frozen):
         return f'<iframe style="{style}" srcdoc="{html.escape(self.to_html())}"></iframe>'
 
     def __repr__(self) -> str:
-        return f"Report({wording.tally(self.findings)})"
+        return f"Report({tally(self.findings)})"
 
     def __str__(self) -> str:
-        lines = (f"{f.name}: {wording.verdict_label(f)}. {f.reason}" for f in self.findings)
-        return "\n".join([" ".join(wording.headline(self.findings)), *lines])
+        lines = (f"{f.name}: {verdict_label(f)}. {f.reason}" for f in self.findings)
+        return "\n".join([" ".join(self.headline), *lines])

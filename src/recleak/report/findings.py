@@ -37,6 +37,16 @@ class Finding(Frozen):
     figures: dict[str, JsonValue] = {}
     exhibits: tuple[Exhibit, ...] = ()
 
+    @property
+    def is_open(self) -> bool:
+        """Whether it is a leak, or one could not be ruled out."""
+        return self.verdict in ("leak", "inconclusive")
+
+    @property
+    def decides_contest(self) -> bool:
+        """Whether it is about a contest's files or its final ranking, and so about who wins."""
+        return self.audit == "order" or self.name == "final-ranking"
+
     @classmethod
     def of(
         cls,
@@ -84,6 +94,8 @@ class AuditResult(Frozen):
 
     audit: AuditName
     findings: tuple[Finding, ...]
+    unchecked: tuple[str, ...] = ()
+    """What the audit left out and has no finding for, as phrases."""
     notes: tuple[str, ...] = ()
     figures: dict[str, JsonValue] = {}
     exhibits: tuple[Exhibit, ...] = ()

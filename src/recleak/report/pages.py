@@ -9,9 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from recleak.core.exhibits import Chart
-from recleak.report.text import printable
-from recleak.report.wording import summary as wording
-from recleak.report.wording.terms import terms
+from recleak.report import formats
+from recleak.report.text import printable, sentence_case
+from recleak.report.wording import names, terms
 
 
 def render_page(template: str, **values: object) -> str:
@@ -27,8 +27,12 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, terms=terms, version=version("recleak"))
-    environment.filters.update(cell=wording.cell_text, image=_image_address, prose=_prose)
+    environment.globals.update(
+        formats=formats, names=names, terms=terms, version=version("recleak")
+    )
+    environment.filters.update(
+        cell=formats.cell_text, capital=sentence_case, image=_image_address, prose=_prose
+    )
     environment.tests.update(chart=lambda exhibit: isinstance(exhibit, Chart))
     return environment
 

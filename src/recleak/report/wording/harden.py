@@ -18,17 +18,13 @@ from recleak.probe.choice.mechanism import Choice
 from recleak.probe.choice.usage import UsageChoice
 from recleak.report.document import Report
 from recleak.report.findings import Finding
-from recleak.report.wording.probe.section import choice_reason, stateless_advice
-from recleak.report.wording.summary import (
-    gain_text,
-    interval_text,
-    is_open,
-    listed,
-    metric_label,
-    verdict_label,
-)
+from recleak.report.formats import gain_text, interval_text, metric_label
+from recleak.report.text import counted, listed
+from recleak.report.wording.names import title, verdict_label
+from recleak.report.wording.probe.boards import shown_by
+from recleak.report.wording.probe.choice import choice_reason, stateless_advice
 
-_NEGATIVES = "Negatives are drawn anew, from the items that were chosen in other lists."
+_NEGATIVES = "Each list's wrong items are drawn anew, from those chosen in other lists."
 _ONE_LIST = "Each user keeps her first test list and no later one."
 _CHANGES: dict[type, str] = {
     CoarsenTime: "Times are cut to the {unit} (UTC).",
@@ -60,11 +56,7 @@ _SHUFFLED = {
 
 def blocking(report: Report) -> list[Finding]:
     """The leaks that stop a contest: those of its files and of its final ranking."""
-    return [f for f in report.leaks if _counts(f)]
-
-
-def _counts(finding: Finding) -> bool:
-    return finding.audit == "order" or finding.name == "final-ranking"
+    return [f for f in report.leaks if f.decides_contest]
 
 
 def refusal(leaks: Sequence[Finding], choice: Choice, *, has_usage: bool) -> str:
@@ -72,7 +64,7 @@ def refusal(leaks: Sequence[Finding], choice: Choice, *, has_usage: bool) -> str
     if any(finding.name in ("time", "logging-policy") for finding in leaks):
         ways.append("leave --time at auto, or choose coarser times")
     if any(":" in finding.name for finding in leaks):
-        ways.append("name in --known-in-advance what a deployed model really has")
+        ways.append("name in --known-in-advance what a recommender in service really has")
     if any(finding.audit == "probe" for finding in leaks):
         held = choice.stateless_queries
         ways.append(f"allow --queries {held}" if held else "allow fewer submissions")
@@ -87,14 +79,10 @@ def refusal(leaks: Sequence[Finding], choice: Choice, *, has_usage: bool) -> str
 
 
 def closing_words(report: Report) -> list[str]:
-    """The verdict on the contest itself, and what is learnt about people."""
-    verdict = "A leak remains in the files or the final ranking, as you accepted."
-    if not blocking(report):
-        verdict = "No leak was found in the files or the final ranking."
-    if unsure := [f.name for f in report.findings if _counts(f) and f.verdict == "inconclusive"]:
-        verdict += f" But one through {listed(unsure)} cannot be ruled out."
+    """What must not be missed under the tables."""
+    accepted = ["The contest was written with its leak, as you accepted."] * bool(blocking(report))
     people = (f.reason for f in report.leaks if f.name == "re-identification")
-    return [verdict, *(f"Fresh ids do not hide people. {reason}" for reason in people)]
+    return [*accepted, *(f"Fresh ids do not hide people. {reason}" for reason in people)]
 
 
 def comparison(before: Report, after: Report, source: OrderResult, written: OrderResult) -> Table:
@@ -105,15 +93,17 @@ def comparison(before: Report, after: Report, source: OrderResult, written: Orde
     shown = [
         name
         for name in names
-        if ":" not in name or any(name not in side or is_open(side[name]) for side in told)
+        if ":" not in name or any(name not in side or side[name].is_open for side in told)
     ]
-    others = f" {len(names) - len(shown):,} more columns and tables are clear, and are kept."
+    others = (
+        f" Other columns and tables, kept since no leak was found: {len(names) - len(shown):,}."
+    )
     return Table(
         title=f"Before and after: the attacker's gain in {label}",
         columns=("Finding", "Before", "After"),
         rows=(
-            *((name, *(_told(side.get(name)) for side in told)) for name in shown),
-            (f"honest model's {label}", f"{source.honest:.4f}", f"{written.honest:.4f}"),
+            *((title(name), *(_told(side.get(name)) for side in told)) for name in shown),
+            (f"Honest model's {label}", f"{source.honest:.4f}", f"{written.honest:.4f}"),
         ),
         note="Before, the leaderboard is taken to show scores rounded to five decimals."
         + others * (len(shown) < len(names)),
@@ -136,9 +126,9 @@ def changes_table(split: Split, changes: Sequence[Change], metric: Metric) -> Ta
 def board_table(choice: Choice, usage: UsageChoice | None, board: Leaderboard) -> Table:
     daily = f", {board.per_day:,} a day" if board.per_day else ""
     rows = {
-        "Scorer": choice.mechanism.describe(),
-        "Public and Private": _usage(usage),
-        "Budget of a team": f"{board.budget.per_account:,} submissions{daily}",
+        "It shows": shown_by(choice.mechanism),
+        "Public and private rows": _usage(usage),
+        "Each team has": counted(board.budget.per_account, "submission") + daily,
     }
     if choice.mechanism.keeps_state:
         rows["On Kaggle or Codabench"] = stateless_advice(choice)
@@ -169,19 +159,18 @@ def _described(change: Change, split: Split) -> str:
     if fields.get("column") and fields["table"]:
         fields["column"] += f" of {fields['table']}"
     removed = {"training": change.training_rows_removed, "test": change.test_rows_removed}
-    counts = [
-        f"{count:,} {part} row{'s' * (count > 1)}" for part, count in removed.items() if count > 0
-    ]
+    counts = [counted(count, f"{part} row") for part, count in removed.items() if count > 0]
     sentence = _CHANGES.get(type(change.transform))
     if any(table.name == fields.get("table") and not table.join for table in split.train.tables):
         sentence = "{table} is not published, since it joins nothing."
     described = (
         f"{change.transform!r} is applied." if sentence is None else sentence.format(**fields)
     )
-    return described + (f" That takes {listed(counts)}." if counts else "")
+    return described + (f" That removes {listed(counts)}." if counts else "")
 
 
 def _told(finding: Finding | None) -> str:
     if finding is None:
         return "not published"
-    return f"{gain_text(finding)} {verdict_label(finding).lower()}".strip()
+    verdict = verdict_label(finding).lower().replace("would leak", "leak")
+    return f"{gain_text(finding)} {verdict}".strip()

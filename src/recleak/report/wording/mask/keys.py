@@ -9,7 +9,7 @@ from recleak.report.findings import Finding
 UNRECORDED = (
     "This key is from recleak 0.1, which recorded neither settings nor data, so this release "
     "repeats the noise and the ids of its last. Compare the two files. If they differ, do not "
-    "publish this one: the cells that differ give real ratings away, and the pair has no finite "
+    "publish this one: the cells that differ give real rows away, and the pair has no finite "
     "epsilon. From now on the key is bound to these settings."
 )
 REPEATED = "The data is that of an earlier release with this key, so this one repeats it."
@@ -49,7 +49,7 @@ def difference_finding(difference: Difference) -> Finding:
     reason = f"Of the cells of users and items that both releases cover, {changes}."
     if counts[difference.change]:
         reason += (
-            f" Of those that {difference.change}, {measured.attacked:.0%} are real ratings, "
+            f" Of those that {difference.change}, {measured.attacked:.0%} are real rows, "
             f"against {measured.baseline:.0%} of all that these users show."
         )
     return Finding.of(

@@ -3,6 +3,7 @@
 from recleak.privacy.cells import Cells
 from recleak.privacy.schemes import Scheme
 from recleak.report.findings import Finding
+from recleak.report.formats import metric_label, score_text
 
 ACCEPTED = "This release fails its audit. Its owner accepted that, with --accept-leak."
 KEPT_IDS = (
@@ -15,10 +16,13 @@ def choice_note(scheme: Scheme, lift_kept: float | None, failed: list[Scheme]) -
     if failed:
         note += f" These were tried too, and gave more away: {'; '.join(map(str, failed))}."
     if lift_kept is None:
-        return f"{note} Even on the true data, a recommender did no better than popularity."
+        return f"{note} Even on the true data, no recommender beat the most popular items."
     if lift_kept <= 0:
-        return f"{note} A recommender trained on it does no better than the most liked items."
-    return f"{note} A recommender trained on it keeps {lift_kept:.0%} of its lift over popularity."
+        return f"{note} A recommender trained on it does no better than the most popular items."
+    return (
+        f"{note} A recommender trained on it keeps {lift_kept:.0%} of its lead over simply "
+        "recommending the most popular items."
+    )
 
 
 def coverage_note(truth: Cells, release: Cells) -> str:
@@ -26,15 +30,15 @@ def coverage_note(truth: Cells, release: Cells) -> str:
     is_covered = release.per_item > 0
     return (
         f"The release has {release.n_users:,} invented users for the {truth.n_users:,} real ones. "
-        f"It covers the {is_covered.sum():,} most rated of the {truth.n_items:,} items, which have "
-        f"{is_covered[truth.item].mean():.0%} of the ratings."
+        f"It covers the {is_covered.sum():,} most popular of the {truth.n_items:,} items, which "
+        f"have {is_covered[truth.item].mean():.0%} of the real rows."
     )
 
 
 def refusal(scheme: Scheme, leaks: tuple[Finding, ...], *, was_chosen: bool) -> str:
     gains = "\n".join(
-        f"  {leak.name}: {leak.metric} goes from {leak.baseline:.3f} to {leak.attacked:.3f}, "
-        f"where a gain of {leak.tolerance:g} is tolerated"
+        f"  {leak.name}: {metric_label(leak)} goes from {score_text(leak, leak.baseline)} to "
+        f"{score_text(leak, leak.attacked)}, where a gain of {leak.tolerance:g} is tolerated"
         for leak in leaks
     )
     other = "" if was_chosen else "Leave out --scheme and its settings to get one that passes. "

@@ -1,4 +1,4 @@
-"""What can be proven of each scheme."""
+"""What each scheme does, and what can be proven of it."""
 
 import math
 
@@ -7,24 +7,36 @@ from recleak.privacy.schemes import Ldp, Scheme
 
 _MEANINGLESS_EPSILON = 10
 """It lets a suspicion of one in a hundred become a certainty of more than 99%."""
+METHODS = {
+    "grouped": "adds fakes at random, and inverts a user's values a group of items at a time",
+    "decoys": "adds fakes that resemble the user's own items, and inverts values in groups",
+    "padded": "adds fakes, and may add noise to each value",
+    "ldp": "adds, drops and inverts single rows at random",
+    "synthetic": "publishes invented users, drawn from a model of the real ones",
+}
+
+
+def method(scheme: Scheme) -> str:
+    """The scheme with its settings, and what it does."""
+    return f"{scheme}, which {METHODS[scheme.name]}" if scheme.name in METHODS else str(scheme)
 
 
 def guarantee(scheme: Scheme, truth: Cells) -> str:
     if scheme.invents_users:
         return (
-            f"Masking: {scheme}. Every released user is invented, from a model of the real ones. "
-            "That the model hides them is measured, not proven: it has no epsilon."
+            f"The masking is {method(scheme)}. That the model hides them is measured, not proven: "
+            "it has no epsilon."
         )
     if not isinstance(scheme, Ldp):
         return (
-            "This scheme has no finite epsilon: it shows every real rating, so an empty cell "
-            "proves that the item was not rated."
+            "Nothing is proven of this masking: it has no finite epsilon. It keeps every real row, "
+            "so a missing row proves that the user does not have that item."
         )
     epsilon, most = scheme.epsilon, scheme.epsilon * float(truth.per_user.max())
     proven = (
-        f"Proven: epsilon is {epsilon:g} for one cell, so the odds on whether and how one user "
-        f"rated one item can grow {_factor(epsilon)} times. For a user it is {epsilon:g} times the "
-        f"number of cells that differ: {most:,.0f} for the most active user, which lets the odds "
+        f"Proven: epsilon is {epsilon:g} for one cell, which is one user and one item. An "
+        f"attacker's odds on any fact about it can grow {_factor(epsilon)} times. Over a user's "
+        f"cells, epsilon adds up: to {most:,.0f} for the most active user, which lets the odds "
         f"grow {_factor(most)} times."
     )
     if most > _MEANINGLESS_EPSILON:

@@ -9,7 +9,7 @@ def advice(compared: Comparison, best: Point | None, max_loss: float) -> str:
     if best is None:
         least = min(compared.points, key=lambda point: point.loss)
         first = (
-            f"No setting loses at most {max_loss:.0%} of the utility. The mildest loss is "
+            f"No setting loses at most {max_loss:.0%} of the data's use. The mildest loss is "
             f"{least.loss:.0%}, with {least.label}."
         )
     else:
@@ -17,7 +17,7 @@ def advice(compared: Comparison, best: Point | None, max_loss: float) -> str:
             f"Best for a loss of at most {max_loss:.0%}: {_command(best)}. It loses {best.loss:.0%}"
         )
         if best.recall is not None:
-            first += f", and the strongest attack still names {best.recall:.0%} of the real ratings"
+            first += f", and the strongest attack still names {best.recall:.0%} of the real rows"
         if best.passes:
             return f"{first}. It passes the audit."
         first += ". It fails the audit, so it is written only with --accept-leak."
@@ -29,27 +29,28 @@ def advice(compared: Comparison, best: Point | None, max_loss: float) -> str:
 
 
 def table(compared: Comparison) -> Table:
-    columns = "singled out", "membership", "ratings named", "values read", "lift kept", "loss"
+    columns = "people found", "in the data?", "items named", "values read", "use lost"
     rows = (
         (
             point.label,
             _share(point.singled_out),
-            "-" if point.membership is None else f"{point.membership:.2f}",
-            *map(_share, (point.recall, point.accuracy, point.lift_kept, point.loss)),
+            "" if point.membership is None else f"{point.membership:.2f}",
+            *map(_share, (point.recall, point.accuracy, point.loss)),
             "passes" if point.passes else "leaks",
         )
         for point in compared.points
     )
     return Table(
-        title="Privacy against utility",
-        columns=("setting", *columns, "audit"),
+        title="Each masking: what it gives away, and what it costs",
+        columns=("masking", *columns, "audit"),
         rows=tuple(rows),
-        note=f"Measured on {compared.users:,} users. Membership is an AUC, where 0.5 is chance. A "
-        "recommender is trained on the release alone and serves people who are not in it. Its lift "
-        f"is its NDCG@10 ({compared.unmasked.ndcg:.3f} with no masking) less that of recommending "
-        f"the most liked items ({compared.popularity_ndcg:.3f}). Loss is the larger share lost, of "
-        "that lift or of its skill in telling likes from dislikes. Past 100%, the release is worse "
-        "than no recommender at all.",
+        note=f"Measured on {compared.users:,} users. “In the data?” is the AUC of telling who is, "
+        "where 0.5 is chance. For “Use lost”, a recommender is trained on the release alone, and "
+        f"serves other people. It scores {compared.unmasked.ndcg:.3f} NDCG@10 with no masking, "
+        f"against {compared.popularity_ndcg:.3f} for the most popular items. Shown is the share of "
+        "that lead which is lost, or of its skill in predicting values if that is larger. Past "
+        "100%, the release is worse than no recommender at all. A masking passes if no finding "
+        "is a leak, though some may be inconclusive.",
     )
 
 
@@ -64,16 +65,17 @@ def chart(compared: Comparison) -> Chart:
         if (points := [point for point in compared.points if point.options["scheme"] == name])
     )
     return Chart(
-        title="Recommendations against exposure",
+        title="The best maskings are at the top left",
         kind="points",
-        x_label="exposure (lower is more private)",
-        y_label="NDCG@10",
+        x_label="how much is given away",
+        y_label="quality of recommendations (NDCG@10)",
         series=tuple(series),
         references=(
             Reference(label="no masking", value=compared.unmasked.ndcg),
-            Reference(label="most liked items", value=compared.popularity_ndcg),
+            Reference(label="most popular items", value=compared.popularity_ndcg),
         ),
-        note="Exposure is how far the attacks get, from no release (0) to certainty (1).",
+        note="Each point is one setting. At 0 the attacks do no better than with no release, and "
+        "at 1 they learn everything.",
     )
 
 
@@ -84,4 +86,4 @@ def _command(point: Point) -> str:
 
 
 def _share(share: float | None) -> str:
-    return "-" if share is None else f"{share:.0%}"
+    return "" if share is None else f"{share:.0%}"

@@ -5,18 +5,16 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
-from recleak.core.exhibits import Exhibit
-
 
 @dataclass(frozen=True, kw_only=True)
 class Wording:
     subject: str
-    """Completes "With ..., AUC goes from"."""
-    question: str
+    """Completes "Can the hidden answers be told from ...?" and "Using ..., an attacker"."""
     knows: str
     """What the attacker has besides the rows."""
     fix: str
     remark: str = ""
-    settings: Mapping[str, JsonValue] = field(default_factory=dict)
+    """How the channel may leak. It is said only while the finding is open."""
+    handicap: str = "fitted again without this channel"
+    """Where the honest model itself profits, how the baseline differs from it."""
     figures: Mapping[str, JsonValue] = field(default_factory=dict)
-    exhibits: tuple[Exhibit, ...] = ()

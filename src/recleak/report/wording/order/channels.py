@@ -13,30 +13,33 @@ from recleak.report.wording.order.columns import (
     joint_wording,
     table_wording,
 )
+from recleak.report.wording.order.ranking import RANKING_WORDINGS
+from recleak.report.wording.vocabulary import Vocabulary
 
 
 def _time(result: ChannelResult) -> Wording:
     return Wording(
-        subject="timestamps",
-        question="Do the timestamps give away hidden test labels?",
+        subject="the timestamps",
         knows="the time of every row",
-        fix="Coarsen or drop the timestamps, or split at one moment in time. `recleak harden` "
-        "finds the mildest change that closes the leak.",
+        fix="Round the timestamps or leave them out, or take all test rows from after one moment. "
+        "`recleak harden` finds the mildest change that closes the leak.",
     )
 
 
 def _row_order(result: ChannelResult) -> Wording:
     return Wording(
-        subject="row order",
-        question="Does the order of the rows give away hidden test labels?",
+        subject="the order of the rows",
         knows="the place of every row in its file",
         fix="Shuffle the rows of both files, as `recleak harden` does.",
     )
 
 
 def _ids(result: ChannelResult) -> Wording:
-    subject, fix = "id values", "Draw user, item and row ids afresh, as `recleak harden` does."
-    once = "Publish each user and item pair once, whatever its label."
+    subject, fix = (
+        "the ids",
+        "Give users, items and rows new ids at random, as `recleak harden` does.",
+    )
+    once = "Publish each user and item pair once, whatever its answer."
     main = next(iter(result.adjustments), "")
     if LOOKED_UP in result.adjustments:
         fix = "Remove from the training part every user and item pair that stands in the test part."
@@ -44,12 +47,11 @@ def _ids(result: ChannelResult) -> Wording:
         subject, fix = "repeated rows", once
     elif main.startswith(SAMPLING):
         subject = "the choice of test rows"
-        fix = "Draw the test rows without regard to their labels, as the training rows were."
+        fix = "Draw the test rows without regard to their answers, as the training rows were."
     elif result.details == REPEATS:
         fix += f" If the leak stays, it lies in the repeated rows. {once}"
     return Wording(
         subject=subject,
-        question="Do the ids, or how often they occur, give away hidden test labels?",
         knows="the ids as they are written",
         fix=fix,
     )
@@ -59,8 +61,9 @@ def _logging_policy(result: ChannelResult) -> Wording:
     policy = result.details
     return Wording(
         subject="what the recommender showed next",
-        question="Can hidden labels be told from what the recommender showed afterwards?",
         knows="their order: by time, or else by their place in the files",
+        remark="The recommender that collected this data reacted to each answer, so its next "
+        "choices give that answer away.",
         fix="Hide the order of the log: publish no times, or only coarse ones, and shuffle the "
         "rows. `recleak harden` does this and checks the result.",
         figures=asdict(policy) if isinstance(policy, Policy) else {},
@@ -70,17 +73,15 @@ def _logging_policy(result: ChannelResult) -> Wording:
 def _own_channel(result: ChannelResult) -> Wording:
     return Wording(
         subject=result.name,
-        question=f"Does {result.name} give away hidden test labels?",
         knows="what your channel works out from them",
         fix="Publish the release as the channel's null scrambles it.",
     )
 
 
-WORDINGS: dict[str, Callable[[ChannelResult], Wording]] = {
+_WORDINGS: dict[str, Callable[[ChannelResult], Wording]] = {
     "time": _time,
     "row-order": _row_order,
     "ids": _ids,
-    "column": column_wording,
     "columns": joint_wording,
     "embeddings": embedding_wording,
     "table": table_wording,
@@ -89,5 +90,8 @@ WORDINGS: dict[str, Callable[[ChannelResult], Wording]] = {
 """By a finding's name, or by the part of it before a colon."""
 
 
-def wording_of(result: ChannelResult) -> Wording:
-    return WORDINGS.get(result.name.partition(":")[0], _own_channel)(result)
+def wording_of(result: ChannelResult, nouns: Vocabulary) -> Wording:
+    kind = result.name.partition(":")[0]
+    if kind == "column":
+        return column_wording(result, nouns)
+    return RANKING_WORDINGS.get(type(result.channel)) or _WORDINGS.get(kind, _own_channel)(result)

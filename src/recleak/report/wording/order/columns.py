@@ -5,8 +5,8 @@ from shlex import quote
 from recleak.models.columns.column import Column
 from recleak.order.results import ChannelResult
 from recleak.report.wording.order.base import Wording
+from recleak.report.wording.vocabulary import Vocabulary
 
-_STATISTICS = {"rating": "ratings", "like": "likes", "count": "number of rows"}
 _TABLES = {
     "user": "which users it lists, and in what order",
     "item": "which items it lists, and in what order",
@@ -14,16 +14,15 @@ _TABLES = {
 }
 
 
-def column_wording(result: ChannelResult) -> Wording:
+def column_wording(result: ChannelResult, nouns: Vocabulary) -> Wording:
     column: Column = result.channel.column  # type: ignore[attr-defined]
     subject = f"the column {column.name}"
-    remark, fix = _about(column)
+    remark, fix = _about(column, nouns)
     statistic = None if column.aggregate is None else column.aggregate.statistic
     return Wording(
         subject=subject,
-        question=f"Does {subject} give away hidden answers?",
         knows=f"every published value of {subject}",
-        remark=remark if result.outcome.verdict != "none-found" else "",
+        remark=remark,
         fix=fix,
         figures={
             "table": column.table,
@@ -33,11 +32,12 @@ def column_wording(result: ChannelResult) -> Wording:
     )
 
 
-def _about(column: Column) -> tuple[str, str]:
+def _about(column: Column, nouns: Vocabulary) -> tuple[str, str]:
     """How the column may leak, and what to do then."""
     drop = "Leave the column out, as `recleak harden` does."
     if (aggregate := column.aggregate) is not None:
-        what = _STATISTICS.get(str(aggregate.statistic), f"ratings of {aggregate.statistic}")
+        names = {"rating": nouns.answers, "like": nouns.positives, "count": "number of rows"}
+        what = names.get(str(aggregate.statistic), f"ratings of {aggregate.statistic}")
         return (
             f"It was computed from each {aggregate.role}'s {what}, and what the training rows do "
             "not account for is that of the test rows.",
@@ -53,9 +53,9 @@ def _about(column: Column) -> tuple[str, str]:
             drop,
         )
     return (
-        "Does a deployed model have this value before the outcome is known?",
-        f"If a deployed model has it in time, add {_vouching(column.name)}, and it joins the "
-        "honest model. If not, leave it out, as `recleak harden` does.",
+        "The data cannot show whether this value was filled in before the outcome or after it.",
+        f"If a recommender in service has it before the outcome, it is fair to use: say so with "
+        f"{_vouching(column.name)}. If not, leave it out, as `recleak harden` does.",
     )
 
 
@@ -66,20 +66,17 @@ def _vouching(name: str) -> str:
 def joint_wording(result: ChannelResult) -> Wording:
     return Wording(
         subject="all further columns together",
-        question="Do the rows' columns together give away what none of them does alone?",
         knows="every column that is not known in advance",
-        fix="Name those that a deployed model has before the outcome in `--known-in-advance`, and "
-        "leave the others out.",
+        fix="Name those that a recommender in service has before the outcome in "
+        "`--known-in-advance`, and leave the others out.",
     )
 
 
 def embedding_wording(result: ChannelResult) -> Wording:
-    is_open = result.outcome.verdict != "none-found"
     return Wording(
         subject="the vectors of users and items",
-        question="Does the product of a user's and an item's vector give away hidden answers?",
         knows="the tables of users and items",
-        remark="Were the vectors fitted on the test rows too?" if is_open else "",
+        remark="They may have been fitted on the test rows too.",
         fix="If they were, fit them on the training rows alone, or leave them out, as `recleak "
         "harden` does. If not, name either table's file in `--known-in-advance`.",
     )
@@ -89,15 +86,14 @@ def table_wording(result: ChannelResult) -> Wording:
     table = result.channel.table  # type: ignore[attr-defined]
     subject, drop = f"the table {table.name}", "Leave the table out, as `recleak harden` does."
     fixes = {
-        None: "Leave it out, or give it user, item or row ids, named as in the ratings.",
+        None: "Leave it out, or give it user, item or row ids, named as in the main file.",
         "user": "List all users, in a random order. `recleak harden` shuffles every table.",
         "item": "List all items, in a random order. `recleak harden` shuffles every table.",
         "events": f"{drop} Or keep only events from before the test rows. If it has no times and a "
-        f"deployed model has all of it in advance, add {_vouching(table.name)}.",
+        f"recommender in service has all of it in advance, add {_vouching(table.name)}.",
     }
     return Wording(
         subject=subject,
-        question=f"Does {subject} give away hidden answers?",
         knows=f"{subject}: {_TABLES.get(table.join, 'its rows, their order and their cells')}",
         fix=fixes.get(
             table.join, f"Shuffle it, and leave out any column of it that leaks. Or: {drop}"

@@ -10,8 +10,8 @@ _KINDS = {
     "later_training_of_user": "with a later training row of the same user",
     "later_training_of_item": "with a later training row of the same item",
     "tied_with_training": "at the same instant as a training row of the same user",
-    "cold_user": "of cold users, who have no training row",
-    "cold_item": "of cold items, which have no training row",
+    "cold_user": "of users who have no training row",
+    "cold_item": "of items that have no training row",
 }
 
 
@@ -27,6 +27,11 @@ def overlap_table(result: OrderResult) -> Table:
     )
 
 
+def unchecked(result: OrderResult) -> tuple[str, ...]:
+    is_sample = result.problem.split is not result.problem.whole
+    return ("the rows outside a random sample of the users",) * is_sample
+
+
 def notes(result: OrderResult) -> tuple[str, ...]:
     split, sample, shares = result.problem.whole, result.problem.split, result.facts.shares
     lines = [_assumed_release(result)]
@@ -37,14 +42,13 @@ def notes(result: OrderResult) -> tuple[str, ...]:
         )
     if shares["pair_in_training"] and split.task == "rating":
         lines.append(
-            "Repeated pairs are kept. A test row with the user, item and time of a training row is "
-            "a copy, and so is any repeat where there are no times, where training has far "
-            "fewer repeats, or where repeats hardly ever change the rating. The honest model is "
-            "blind to the original, and the ids attack looks it up. Other repeats are history."
+            "Some test rows have the user and item of a training row. Where that looks like a "
+            "copy, the honest model does not see the original, and the attack on ids looks it up. "
+            "Other repeats count as the user's history, which is fair to use."
         )
     lines += [
-        f"Hardly any test {kind} stands in training. If this is no cold-start task, check that "
-        f"both parts write {kind} ids alike."
+        f"Hardly any test {kind} stands in training. Unless they are meant to be new, check "
+        f"that both parts write {kind} ids alike."
         for kind in ("user", "item")
         if 1 - shares[f"cold_{kind}"] < LEAST_SHARED
     ]
@@ -53,7 +57,9 @@ def notes(result: OrderResult) -> tuple[str, ...]:
 
 def _assumed_release(result: OrderResult) -> str:
     train, test = (
-        f"sorted by {', then '.join(keys)}" if keys else "not sorted by any column"
+        f"sorted by {', then '.join(keys).replace('rating', 'the answer')}"
+        if keys
+        else "not sorted by any column"
         for keys in (result.facts.train_sorting, result.facts.test_sorting)
     )
     if result.problem.whole.kind == "given":
@@ -63,5 +69,5 @@ def _assumed_release(result: OrderResult) -> str:
         )
     return (
         "The release is taken to be this one file, in its own order, with the test answers left "
-        f"blank. It is {train}. To audit two files, add --test."
+        f"blank. It is {train}. To audit two files, add `--test`."
     )

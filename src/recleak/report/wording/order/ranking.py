@@ -12,46 +12,42 @@ from recleak.report.wording.order.base import Wording
 RANKING_WORDINGS: dict[type[Channel], Wording] = {
     LaterEventsChannel: Wording(
         subject="other users' later events",
-        question="Do other users' later events give away the hidden items?",
-        knows="what others met after each hidden event, which a deployed model could not",
+        knows="what others met after each hidden event, which a recommender in service could not"
+        " know",
         fix="Split at one moment in time, so that no published event is later than a hidden one. "
         "`recleak harden` does this where it is what leaks.",
     ),
     RetrievalRowOrderChannel: Wording(
-        subject="row order",
-        question="Does the order of the rows or of the users give away the hidden items?",
+        subject="the order of the rows and users",
         knows="which rows and which users stand near each other in the files",
         fix="Shuffle the users and the test rows, and give the users fresh ids, as `recleak "
         "harden` does. Each user's sequence keeps its order.",
     ),
     RetrievalIdChannel: Wording(
-        subject="id values",
-        question="Do the values of item, user or row ids give away the hidden items?",
+        subject="the ids",
         knows="the ids as numbers: which are close, and which were skipped where",
         fix="Draw item, user and row ids at random, as `recleak harden` does. Ids that are given "
         "out by first appearance, before the split, mark where each hidden new item stood.",
     ),
     TieChannel: Wording(
         subject="the order of events with equal times",
-        question="Does the order of events with equal times give away the hidden items?",
         knows="the order in which events with equal times were written down",
         fix="Put events with equal times in a random order before the split, as `recleak harden` "
-        "does. Any model that reads sequences profits, so the gain is that of our honest model "
-        "over itself with the ties shuffled.",
+        "does.",
+        handicap="fitted again with those events shuffled",
     ),
     OverlapChannel: Wording(
         subject="rows that hold other rows' answers",
-        question="Do other published rows hold a test row's answer?",
         knows="which of them repeat or continue a test row's events",
-        fix="Publish one prefix for each session, and no hidden event a second time, as `recleak "
+        fix="Publish one test row for each session, and no hidden event a second time, as `recleak "
         "harden` does. Shuffling does not close this.",
     ),
     CandidateChannel: Wording(
         subject="the way the lists were made",
-        question="Does the way the lists were sampled or ordered give away the chosen items?",
         knows="each candidate's place in its list, how often it is listed, and the user's later "
         "lists",
-        fix="Shuffle each list, draw its negatives as often as they are chosen by others, and "
-        "publish one test list for each user. `recleak harden` does as much of this as is needed.",
+        fix="Shuffle each list, draw its wrong items as often as others choose them, and publish "
+        " one test list for each user. `recleak harden` does as much of this as is needed.",
+        handicap="without what it owes to the way the wrong items were sampled",
     ),
 }

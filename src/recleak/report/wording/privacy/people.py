@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from recleak.core.exhibits import Chart, Reference, Series, Table
 from recleak.core.intervals import Estimate
-from recleak.core.measurement import Result, Unmeasured
+from recleak.core.measurement import Measurement, Unmeasured
 from recleak.privacy.attacks.linkage import Detail
 from recleak.privacy.audit import PrivacyResult
 from recleak.privacy.evaluation.attributes import CONFIDENT
@@ -21,20 +21,25 @@ from recleak.privacy.evaluation.reidentification import (
     Learnt,
 )
 from recleak.report.findings import Finding
-from recleak.report.wording.privacy.advice import TOO_FEW_USERS, advice, head_count
+from recleak.report.wording.privacy.advice import TOO_FEW_USERS, advice, doubt, head_count
+from recleak.report.wording.vocabulary import Vocabulary
 
 QUESTIONS = {
     "re-identification": ("Can a person be found in the release?", "share singled out"),
     "membership": ("Can an attacker tell whether a person is in the data?", "auc"),
-    "attributes": ("Does the release give away a person's gender, age and the like?", "auc"),
+    "attributes": ("Does the release give away a person's attributes, such as age?", "auc"),
 }
 
 
-def people_findings(result: PrivacyResult) -> list[Finding]:
+def people_findings(result: PrivacyResult, nouns: Vocabulary) -> list[Finding]:
     risks = result.people
     if risks is None:
         return [unmeasured(name, TOO_FEW_USERS) for name in QUESTIONS]
-    return [word(risks, result) for word in (_reidentification, _membership, _attributes)]
+    return [
+        _reidentification(risks, result, nouns),
+        _membership(risks, result),
+        _attributes(risks, result),
+    ]
 
 
 def unmeasured(name: str, why: Unmeasured) -> Finding:
@@ -44,7 +49,7 @@ def unmeasured(name: str, why: Unmeasured) -> Finding:
 def _finding(
     name: str,
     result: PrivacyResult,
-    measured: Result,
+    measured: Measurement,
     knows: str,
     reason: list[str],
     figures: dict[str, JsonValue],
@@ -57,7 +62,7 @@ def _finding(
         measured,
         question=QUESTIONS[name][0],
         attacker_knows=knows,
-        reason=" ".join(reason),
+        reason=" ".join([*reason, *doubt(measured)]),
         fix=advice(name, result.scheme if is_masked else None),
         what_if=result.what_if,
         settings=result.scheme.options if result.scheme and is_masked else None,
@@ -66,16 +71,16 @@ def _finding(
     )
 
 
-def _reidentification(risks: PersonRisks, result: PrivacyResult) -> Finding:
+def _reidentification(risks: PersonRisks, result: PrivacyResult, nouns: Vocabulary) -> Finding:
     found, people = risks.reidentification, result.population
     known, worst = (
-        f"{KNOWN_ITEMS} of a person's items{_known(found.detail, risks)}",
+        f"{KNOWN_ITEMS} of a person's items{_known(found.detail, risks, nouns)}",
         found.share(FEW_ITEMS),
     )
     mistaken = found.with_mistakes[COUNTS.index(KNOWN_ITEMS)].value
     reason = [
-        f"Knowing {known}, an attacker singles out {found.share().value:.1%} of people, or "
-        f"{mistaken:.1%} if one item in {WRONG_EVERY} is wrong."
+        f"Knowing {known}, an attacker singles out the record of {found.share().value:.1%} of "
+        f"people, or of {mistaken:.1%} if one known item in {WRONG_EVERY} is wrong."
     ]
     if not risks.has_own_rows:
         reason.append(
@@ -84,21 +89,29 @@ def _reidentification(risks: PersonRisks, result: PrivacyResult) -> Finding:
             "out."
         )
     if (learnt := found.learnt) and found.measurement.verdict == "leak":
-        reason.append(_learnt(learnt))
+        reason.append(_learnt(learnt, nouns))
     reason.append(f"Just {FEW_ITEMS} items single out {head_count(worst, people)}.")
     if found.unique_attributes is not None:
         reason.append(
             f"The published attributes alone make {found.unique_attributes:.1%} of people unique, "
             f"and put {found.rare_attributes:.1%} in groups of fewer than {SAFE_GROUP}."
         )
-    curves = {f"items{_known(detail, risks)}": curve for detail, curve in found.curves.items()}
-    curves[f"items{_known(found.detail, risks)}; one in {WRONG_EVERY} wrong"] = found.with_mistakes
+    curves = {
+        f"items{_known(detail, risks, nouns)}": curve for detail, curve in found.curves.items()
+    }
+    curves[f"items{_known(found.detail, risks, nouns)}; one in {WRONG_EVERY} wrong"] = (
+        found.with_mistakes
+    )
     chart = Chart(
         title="People singled out, by how many of their items are known",
         kind="lines",
         x_label="known items",
         y_label="share singled out",
-        series=tuple(_series(label, curve) for label, curve in curves.items()),
+        log_x=True,
+        series=tuple(
+            Series.of(label, COUNTS, curve, dashed=curve is found.with_mistakes)
+            for label, curve in curves.items()
+        ),
         references=(Reference(label="chance", value=found.measurement.baseline),),
     )
     figures: dict[str, JsonValue] = {
@@ -112,57 +125,50 @@ def _reidentification(risks: PersonRisks, result: PrivacyResult) -> Finding:
         "unique_attributes": found.unique_attributes,
         "rare_attributes": found.rare_attributes,
     }
-    knows = f"The release, and {known}. She does not know the person's id."
+    knows = f"The release, and {known}, but not the person's id."
     return _finding("re-identification", result, found.measurement, knows, reason, figures, chart)
 
 
-def _learnt(learnt: Learnt) -> str:
-    median = f"({learnt.items:,.0f} for the median person)"
+def _learnt(learnt: Learnt, nouns: Vocabulary) -> str:
+    usual = f"typically {learnt.items:,.0f}" if learnt.items else "though most have none"
+    others = f"the person's other items ({usual})"
+    which = f"which are {nouns.positives}"
     if learnt.recall == learnt.precision == 1 and learnt.values in (None, 1):
-        ratings = ", with their ratings" if learnt.values else ""
-        return f"She then learns all their other items {median}{ratings}."
-    values = (
-        "" if learnt.values is None else f", and like or dislike for {learnt.values:.0%} of those"
-    )
+        return f"The record then shows all {others}{f', and {which}' if learnt.values else ''}."
+    values = "" if learnt.values is None else f", and for {learnt.values:.0%} of those {which}"
     return (
-        f"She then learns {learnt.recall:.0%} of their other items {median}{values}. Of the items "
-        f"that she names, {learnt.precision:.0%} are right."
+        f"The attacker then learns {learnt.recall:.0%} of {others}{values}. Of the items that she "
+        f"names, {learnt.precision:.0%} are right."
     )
 
 
-def _known(detail: Detail, risks: PersonRisks) -> str:
+def _known(detail: Detail, risks: PersonRisks, nouns: Vocabulary) -> str:
     likes = detail != "items" and "likes" in risks.reidentification.curves
-    parts = ["likes"] * likes + ["dates to a fortnight"] * (detail == "dates")
-    return f", with {' and '.join(parts)}" if parts else ""
-
-
-def _series(label: str, curve: list[Estimate]) -> Series:
-    y, low, high = zip(*((each.value, each.low, each.high) for each in curve), strict=True)
-    return Series(label=label, x=COUNTS, y=y, low=low, high=high, dashed="wrong" in label)
+    parts = [f"which are {nouns.positives}"] * likes + ["their dates to a fortnight"] * (
+        detail == "dates"
+    )
+    return f" (and {', and '.join(parts)})" if parts else ""
 
 
 def _membership(risks: PersonRisks, result: PrivacyResult) -> Finding:
     found, best = risks.membership, risks.membership.strongest
-    scores: dict[str, MembershipScore] = {f"{KNOWN_ITEMS} of her items": found.few_items}
+    scores: dict[str, MembershipScore] = {f"{KNOWN_ITEMS} of the person's items": found.few_items}
     if found.whole_history:
-        scores["her whole history"] = found.whole_history
+        scores["the whole history"] = found.whole_history
     aucs = ", and ".join(f"{score.auc.value:.3f} from {known}" for known, score in scores.items())
     reason = [
-        f"A person in the data is told from one who was held out with AUC {aucs} (chance: 0.5).",
-        f"At 1% false alarms, the attack finds {head_count(best.found, result.population)}, or "
-        f"{best.found.value:.1%}.",
+        f"An attacker tells a person in the data from one who was held out: AUC is {aucs}, where "
+        "guessing gives 0.5.",
+        f"While wrongly naming only 1% of outsiders, she finds "
+        f"{head_count(best.found, result.population)}.",
     ]
     knows = f"The release, and {' or '.join(scores)}."
     if not risks.has_own_rows:
         knows += (
-            f" She also holds the histories of other people who were not in the data. The release "
-            f"was drawn {INVENTED_FOLDS} times, each time without another part of the people."
+            f" The attacker also holds the histories of other people who were not in the data. "
+            f"The release was drawn {INVENTED_FOLDS} times, each time without another part of "
+            "the people."
         )
-    table = Table(
-        title="Membership, by what is known of the person",
-        columns=("the attacker knows", "AUC", "found at 1% false alarms"),
-        rows=tuple((known, score.auc, score.found) for known, score in scores.items()),
-    )
     figures: dict[str, JsonValue] = {
         "auc": best.auc.value,
         "tpr_at_1_percent": best.found.value,
@@ -170,34 +176,35 @@ def _membership(risks: PersonRisks, result: PrivacyResult) -> Finding:
         "auc_from_whole_history": found.whole_history.auc.value if found.whole_history else None,
         "worst_off_people": _scaled(best.found, result.population),
     }
-    return _finding("membership", result, found.measurement, knows, reason, figures, table)
+    return _finding("membership", result, found.measurement, knows, reason, figures)
 
 
 def _attributes(risks: PersonRisks, result: PrivacyResult) -> Finding:
     told = risks.attributes
     if told is None:
-        why = "The data has no attributes of users. If you hold some, give them with --users."
+        why = "The data has no attributes of users. If you hold some, give them with `--users`."
         if risks.has_attributes:
             why = "No value of a user attribute is common enough to be learnt and scored."
         if risks.publishes_attributes:
-            why += " Whoever finds a person's row can still read hers."
+            why += " Whoever finds a person's row can still read them."
             return unmeasured("attributes", Unmeasured("inconclusive", why))
         return unmeasured("attributes", Unmeasured("not-applicable", why))
     worst = told.measurement
     reason = [
-        f"The attribute {told.worst} is told with AUC {worst.attacked:.3f} for people in the "
-        f"release, against {worst.baseline:.3f} for people who were held out."
+        f"An attacker guesses the attribute “{told.worst}” with AUC {worst.attacked:.3f} for "
+        f"people in the release, against {worst.baseline:.3f} for people who were held out."
     ]
     if worst.verdict == "leak":
         reason.append(
-            f"For {head_count(told.told, result.population)}, only the release makes the attacker "
-            f"rightly {CONFIDENT:.0%} sure of an attribute."
+            f"For {head_count(told.told, result.population)}, she becomes {CONFIDENT:.0%} sure of "
+            "an attribute, and is right, where without the release she would not."
         )
     table = Table(
-        title="Attributes told, as AUC",
+        title="How well each attribute is guessed, in AUC",
         columns=("attribute", "held out", "in the release", "gain"),
         rows=tuple((name, m.baseline, m.attacked, m.gain) for name, m in told.by_name.items()),
-        note="Numbers are cut at their median. A category is scored on its commonest values.",
+        note="For a number, the guess is whether it is above the median. A category is scored on "
+        "its commonest values.",
     )
     beside = ", with the attributes beside each row" if risks.publishes_attributes else ""
     knows = (

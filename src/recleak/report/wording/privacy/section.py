@@ -2,35 +2,38 @@
 
 from pydantic import JsonValue
 
+from recleak.data.ratings import Ratings
 from recleak.privacy.audit import PrivacyResult
 from recleak.report.findings import AuditResult
-from recleak.report.wording.mask.schemes import guarantee
+from recleak.report.wording.mask.schemes import guarantee, method
 from recleak.report.wording.privacy.exposure import exposure_findings
 from recleak.report.wording.privacy.people import people_findings
 from recleak.report.wording.privacy.theory import theory_figures
+from recleak.report.wording.vocabulary import vocabulary
 
-LOWER_BOUND = (
-    "An audit is a lower bound on risk: a better attack, or outside knowledge of a user, can "
-    "learn more."
-)
+LOWER_BOUND = "An attacker who knows more about a person than these did can learn more."
 
 
-def privacy_section(result: PrivacyResult) -> AuditResult:
-    findings, trial, scheme = people_findings(result), result.trial, result.scheme
+def privacy_section(result: PrivacyResult, ratings: Ratings) -> AuditResult:
+    nouns, trial, scheme = vocabulary(ratings), result.trial, result.scheme
+    findings = people_findings(result, nouns)
     notes: list[str] = []
     figures: dict[str, JsonValue] = {}
     if result.what_if:
         notes.append(
-            "No release was described, so people were sought in the data as it stands. If that is "
-            "what you will publish, say so with `recleak privacy DATA --scheme none`."
+            "Nobody said how the data will be published, so people were sought in it as it stands. "
+            "If that is what you will publish, say so with `recleak privacy DATA --scheme none`."
         )
     if scheme is not None:
-        findings += exposure_findings(result)
+        findings += exposure_findings(result, nouns)
     if scheme is not None and trial is not None:
         real = int(trial.truth.holds(trial.release).sum())
         fakes = len(trial.release) - real
-        masking = "The masked items and values are a what-if of" if result.what_if else "Masking:"
-        notes.append(f"{masking} {scheme}. It shows {real:,} real ratings among {fakes:,} fakes.")
+        masking = "As a what-if, it was also masked by" if result.what_if else "The masking is"
+        notes.append(
+            f"{masking} {method(scheme)}. The result has {real:,} real {nouns.row}s and "
+            f"{fakes:,} fakes."
+        )
         figures = {"users": trial.truth.n_users, "real": real, "fakes": fakes}
         figures["theory"] = theory_figures(scheme, trial)
     notes += coverage_notes(result)
@@ -42,7 +45,7 @@ def privacy_section(result: PrivacyResult) -> AuditResult:
 
 
 def coverage_notes(result: PrivacyResult) -> list[str]:
-    """Say which people and ratings the attacks left out."""
+    """Say which people and rows the attacks left out."""
     notes, people, risks = [], result.population, result.people
     if risks and risks.people < people:
         notes.append(
@@ -61,6 +64,6 @@ def coverage_notes(result: PrivacyResult) -> list[str]:
     if result.truth.repeats:
         notes.append(
             f"{result.truth.repeats:,} rows repeat a user and item. Each pair counts once, with "
-            "its latest rating; where times are equal or missing, a like wins."
+            "its latest value; where times are equal or missing, the higher one wins."
         )
     return notes

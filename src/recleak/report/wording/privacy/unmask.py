@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from recleak.core.exhibits import Chart, Series
 from recleak.core.measurement import Measurement, Unmeasured
 from recleak.privacy.attacks.assumptions import Assumption, Caveat
 from recleak.privacy.attacks.files import AttackedFile
@@ -16,6 +15,7 @@ from recleak.report.wording.privacy import people
 from recleak.report.wording.privacy.exposure import exposure_findings, unmeasured
 from recleak.report.wording.privacy.people import people_findings
 from recleak.report.wording.privacy.section import LOWER_BOUND, coverage_notes
+from recleak.report.wording.vocabulary import STARS, vocabulary
 
 _FAULTS = {
     "values": (
@@ -24,9 +24,9 @@ _FAULTS = {
     ),
     "row-order": (
         "the order of the rows",
-        "Sort the rows by user and item after adding the fakes, as recleak mask does.",
+        "Sort the rows by user and item after adding the fakes, as `recleak mask` does.",
     ),
-    "time": ("the time of a row", "Publish no time column, as recleak mask does."),
+    "time": ("the time of a row", "Publish no time column, as `recleak mask` does."),
     "repeated-releases": (
         "a comparison of the releases",
         "Give each user the same fakes and flips every time: `recleak mask --key FILE` does.",
@@ -36,14 +36,14 @@ _MISSING = 0.1
 _EPSILON = "Does the file bear out the claimed epsilon?"
 _CAVEATS: dict[Caveat, str] = {
     "no even fakes": "The file shows few fakes or none that fall evenly on the catalogue. If its "
-    "fakes mimic real ratings, p_real is too high: give --scheme decoys and --beta, or score with "
+    "fakes mimic real rows, p_real is too high: give --scheme decoys and --beta, or score with "
     "--truth.",
     "no floor": "The file holds no fakes that fall evenly on the catalogue, so the attack's model "
     "does not fit it. It has none, or they favour some items. p_real is therefore the same for "
     "all rows, and too high, unless values, order or other releases tell. Score it with --truth.",
     "too little noise": "The file holds far fewer fakes than randomized response at this epsilon "
     "would give, so it was attacked with an epsilon that fits.",
-    "upper bound": "The fill rate was read off the cells least likely to be rated, so it is an "
+    "upper bound": "The fill rate was read off the cells least likely to be real, so it is an "
     "upper bound. Where no item is obscure it runs high, and p_real low: give --beta if known.",
     "too few cells": "Many users show fewer cells than the fakes that this beta would give each. "
     "Leave beta out to have it estimated.",
@@ -57,12 +57,14 @@ _CAVEATS: dict[Caveat, str] = {
 def unmask_section(result: UnmaskResult, *, claims_epsilon: bool) -> AuditResult:
     first, scored = result.files[0], result.scored
     expected, settings = _expected(first), first.assumed.settings
-    notes = [f"Settings: {'; '.join(map(_setting, settings))}."]
+    notes = [f"The attack took the masking's settings to be: {'; '.join(map(_setting, settings))}."]
     notes += [note for file in result.files for note in _notes(file)]
     if scored is None:
         findings = _unscored(first, expected)
     else:
-        findings = [*people_findings(scored), *exposure_findings(scored)]
+        # A masking may show stars as 0 and 1.
+        nouns = vocabulary(first.table) if np.isin(scored.truth.stars, (0, 1)).all() else STARS
+        findings = [*people_findings(scored, nouns), *exposure_findings(scored, nouns)]
         notes += [*_truth_notes(result), *coverage_notes(scored)]
     if claims_epsilon:
         findings.append(_epsilon(result.epsilon))
@@ -89,14 +91,17 @@ def _expected(file: AttackedFile) -> dict[str, float]:
 
 
 def _unscored(file: AttackedFile, expected: dict[str, float]) -> list[Finding]:
-    own, why = "By its own probabilities, the attack", "Scoring takes --truth."
+    own, why = (
+        "By its own probabilities, the attack",
+        "Without the true rows (`--truth`), this cannot be measured.",
+    )
     items = Unmeasured(
         "inconclusive", f"{why} The attack's own probabilities may not fit this file."
     )
     if file.sees_fakes:
         items = replace(
             items,
-            reason=f"{why} {own} marks {expected['expected_car']:.0%} of the real ratings rightly.",
+            reason=f"{why} {own} marks {expected['expected_car']:.0%} of the real rows rightly.",
         )
     values = Unmeasured(
         "inconclusive",
@@ -117,7 +122,7 @@ def _unscored(file: AttackedFile, expected: dict[str, float]) -> list[Finding]:
 def _truth_notes(result: UnmaskResult) -> Iterator[str]:
     if result.unscored_ratings:
         yield (
-            f"{result.unscored_ratings:,} true ratings are not scored, since the masked file never "
+            f"{result.unscored_ratings:,} true rows are not scored, since the masked file never "
             "names their user or item."
         )
     trial = result.scored and result.scored.trial
@@ -127,7 +132,7 @@ def _truth_notes(result: UnmaskResult) -> Iterator[str]:
         < result.files[0].assumed.noise.show_rate - _MISSING
     ):
         yield (
-            f"Only {shown:.0%} of the true ratings are in the file. Unless your pipeline drops the "
+            f"Only {shown:.0%} of the true rows are in the file. Unless your pipeline drops the "
             "others, some ids don't match and the risk is understated."
         )
 
@@ -146,10 +151,10 @@ def _epsilon(test: EpsilonTest | None) -> Finding:
         attacker_knows="The masked rows. The test takes the masking to treat all users alike.",
         reason=f"The claim is {measured.baseline:g} for one cell. The file shows at "
         f"least {least:.2f}, or {test.of_values:.2f} for the values alone. The masking drops or "
-        f"alters {test.altered:.1%} of the real ratings. A test can refute a claim, but never "
+        f"alters {test.altered:.1%} of the real rows. A test can refute a claim, but never "
         "prove it.",
-        fix="A finite epsilon needs every state to be able to become every other: real ratings "
-        "must sometimes vanish and sometimes change. `--scheme ldp` does both.",
+        fix="For any epsilon to hold, real rows must sometimes vanish and sometimes "
+        "change. `--scheme ldp` does both.",
         figures={"at_least": least, "values_at_least": test.of_values, "altered": test.altered},
     )
 
@@ -184,10 +189,6 @@ def _fault(name: str, measured: Measurement, has_truth: bool) -> Finding:
         reason += " These are its own estimates, since no truth was given."
     if not measured.may_clear:
         reason += f" These fakes are too hard to spot to clear {clue} without --truth."
-    bars = Series(
-        label=measured.metric, x=("without", "with"), y=(measured.baseline, measured.attacked)
-    )
-    title = f"Real and fake rows told apart, without and with {clue}"
     return Finding.of(
         "privacy",
         name,
@@ -196,5 +197,4 @@ def _fault(name: str, measured: Measurement, has_truth: bool) -> Finding:
         attacker_knows=f"The masked rows, and {clue}.",
         reason=reason,
         fix=fix,
-        exhibits=(Chart(title=title, kind="bars", y_label=bars.label, series=(bars,)),),
     )
