@@ -17,7 +17,7 @@ def files(folder):
 def test_a_leak_is_refused_with_its_gain_and_nothing_is_written(folder, command):
     code, printed = command(LEAKY)
     assert code == 1
-    assert "who-rated-what: recall goes from" in printed
+    assert "Masked rows: from" in printed
     assert "--accept-leak" in printed
     assert files(folder) == ["ratings.csv"]
 

@@ -104,7 +104,7 @@ def test_the_sorting_of_a_file_is_described_with_its_tie_breaks():
         pl.col("user") * ~pl.col("test"), pl.col("rating") * ~pl.col("test"), hint(small())
     )
     note = audited(rows, "ids").notes[0]
-    assert "training file is sorted by user, then rating; the test file is not sorted" in note
+    assert "training file is sorted by user, then the answer; the test file is not sorted" in note
 
 
 @pytest.mark.parametrize("bad", [{"tolerance": 0}, {"exploration": 2}, {"metric": 3}])

@@ -18,7 +18,7 @@ from recleak.report.wording.probe.boards import shown_by
 from tests.report.made import finding, printed, report
 
 
-def log(rows=1500, users=60, **labels):
+def log(rows=700, users=40, **labels):
     rng = np.random.default_rng(0)
     frame = pl.DataFrame(
         {"user": rng.integers(users, size=rows), "item": rng.integers(90, size=rows)}
@@ -42,17 +42,21 @@ def text_of(page):
     ],
 )
 def test_rows_are_called_what_they_are(labels, expected):
-    assert words.vocabulary(recleak.load(log(**labels))) is expected
+    data = recleak.load(log(**labels))
+    assert words.vocabulary(data) is words.vocabulary(recleak.summarize(data)) is expected
 
 
 def test_a_report_on_clicks_says_clicks_and_no_jargon():
     order = recleak.OrderSettings(channels=["row-order"])
-    made = recleak.audit(log(clicked=[0, 1]), order=order, probe=recleak.ProbeSettings(queries=3))
+    made = recleak.audit(
+        log(clicked=[0, 1]), order=order, probe=recleak.ProbeSettings(queries=1, trials=2)
+    )
     findings, _, rest = text_of(made.to_html()).partition("How the data was read")
     said = findings.replace("--task rating", "") + printed(render_report(made)).partition("\n\n")[2]
     assert "hidden clicks" in findings
     assert not re.findall(r"(?i)\b(?:rat(?:ing|ed)s?|(?:dis)?likes|eta|bayes\w*|logging)\b", said)
     assert "Ladder" in rest
+    assert "Not checked: timestamps, ids and what was shown next." in made.headline
 
 
 def test_a_baseline_that_is_not_the_honest_model_says_so():

@@ -55,7 +55,8 @@ def draw_svg(chart: Chart) -> str:
 def _figure(chart: Chart) -> Figure:
     by_category = chart.kind in ("bars", "intervals")
     # A single series needs no entry in the legend: the title says what it is.
-    named = (*chart.series[: None if len(chart.series) > 1 else 0], *chart.references)
+    named: list[Series | Reference] = [*chart.series] if len(chart.series) > 1 else []
+    named += chart.references
     legend = [_wrapped(part.label) for part in named]
     x_label = _wrapped(chart.y_label if by_category else chart.x_label)
     heading = "" if by_category else _wrapped(chart.y_label)

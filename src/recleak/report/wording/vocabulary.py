@@ -1,5 +1,6 @@
 """What the rows and the answers of a data set are called: not all are ratings and likes."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -35,11 +36,17 @@ EVENTS = Vocabulary("event", "items")
 def vocabulary(data: Ratings | Summary, task: TaskName | None = None) -> Vocabulary:
     """Without a `task`, the words for a table's own values, whatever a contest would hide."""
     if isinstance(data, Summary):
-        return _choose(data.task, (data.rating_min, data.rating_max), data.columns)
-    values = data.rating
-    scale = (None, None) if values is None else (float(values.min()), float(values.max()))
+        if data.rating_mean is None or data.like_share is None:
+            return EVENTS
+        # Of labels that are all 0 or 1, the mean is the share of the 1s.
+        is_binary = {data.rating_min, data.rating_max} <= {0, 1}
+        is_binary &= math.isclose(data.rating_mean, data.like_share)
+        return _choose(data.task, data.columns, is_binary=is_binary)
+    if data.rating is None:
+        return EVENTS
     task = task or ("rating" if data.query is None else "impressions")
-    return _choose(task, scale, dict(data.reading.columns))
+    is_binary = bool(((data.rating == 0) | (data.rating == 1)).all())
+    return _choose(task, dict(data.reading.columns), is_binary=is_binary)
 
 
 def subject(data: Summary, split: str | None) -> str:
@@ -58,14 +65,12 @@ def subject(data: Summary, split: str | None) -> str:
     return " ".join(sentences)
 
 
-def _choose(
-    task: TaskName, scale: tuple[float | None, float | None], columns: Mapping[str, str]
-) -> Vocabulary:
+def _choose(task: TaskName, columns: Mapping[str, str], *, is_binary: bool) -> Vocabulary:
     """Only its column's name can tell what a label of 0 or 1 stands for."""
-    if task in ("next-item", "top-n") or scale[0] is None:
+    if task in ("next-item", "top-n"):
         return EVENTS
     name = columns.get("rating", "").lower()
-    if task == "rating" and not {*scale} <= {0, 1}:
+    if task == "rating" and not is_binary:
         return STARS
     if "like" in name or "thumb" in name:
         return LIKES

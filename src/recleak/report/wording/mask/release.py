@@ -4,6 +4,7 @@ from recleak.privacy.cells import Cells
 from recleak.privacy.schemes import Scheme
 from recleak.report.findings import Finding
 from recleak.report.formats import metric_label, score_text
+from recleak.report.wording.names import title
 
 ACCEPTED = "This release fails its audit. Its owner accepted that, with --accept-leak."
 KEPT_IDS = (
@@ -37,8 +38,9 @@ def coverage_note(truth: Cells, release: Cells) -> str:
 
 def refusal(scheme: Scheme, leaks: tuple[Finding, ...], *, was_chosen: bool) -> str:
     gains = "\n".join(
-        f"  {leak.name}: {metric_label(leak)} goes from {score_text(leak, leak.baseline)} to "
-        f"{score_text(leak, leak.attacked)}, where a gain of {leak.tolerance:g} is tolerated"
+        f"  {title(leak.name)}: from {score_text(leak, leak.baseline)} to "
+        f"{score_text(leak, leak.attacked)} ({metric_label(leak)}), "
+        f"where a gain of {leak.tolerance:g} is tolerated"
         for leak in leaks
     )
     other = "" if was_chosen else "Leave out --scheme and its settings to get one that passes. "

@@ -2,6 +2,8 @@
 
 from recleak.core.exhibits import Table
 from recleak.order.results import OrderResult
+from recleak.report.text import listed
+from recleak.report.wording.names import phrases
 from recleak.tasks.rating import LEAST_SHARED
 
 _KINDS = {
@@ -29,7 +31,8 @@ def overlap_table(result: OrderResult) -> Table:
 
 def unchecked(result: OrderResult) -> tuple[str, ...]:
     is_sample = result.problem.split is not result.problem.whole
-    return ("the rows outside a random sample of the users",) * is_sample
+    gaps = [listed(phrases(result.skipped))] * bool(result.skipped)
+    return (*gaps, *["the rows outside a random sample of the users"] * is_sample)
 
 
 def notes(result: OrderResult) -> tuple[str, ...]:
