@@ -20,7 +20,7 @@ def browser():
 
 def test_the_page_is_whole_offline_and_inert_at_any_width(browser, small_log, tmp_path):
     data = tmp_path / "<b>ratings.csv"
-    rows = small_log.with_columns(user=MARKUP + "secret" + pl.col("user"), **{MARKUP: pl.lit("x")})
+    rows = small_log.with_columns(user=MARKUP + "shopper" + pl.col("user"), **{MARKUP: pl.lit("x")})
     rows.write_csv(data)
     assert run(["audit", str(data), "--out", str(tmp_path)]) == 0
     address = (tmp_path / "report.html").as_uri()
@@ -35,7 +35,7 @@ def test_the_page_is_whole_offline_and_inert_at_any_width(browser, small_log, tm
     text = page.inner_text("body")
     assert MARKUP in text
     assert "<b>ratings.csv" in text
-    assert "secret" not in text + (tmp_path / "report.json").read_text()
+    assert "shopper" not in text + (tmp_path / "report.json").read_text()
     assert page.locator(".verdicts li").count() == page.locator("section").count() >= 6
     assert page.locator("section img").count() >= 3
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
