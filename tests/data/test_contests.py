@@ -320,3 +320,14 @@ def test_lists_whose_clicks_are_in_the_solution():
     assert (split.task, lists_of(split.test)) == ("impressions", [("1", ["8", "9"], ["9"])])
     with pytest.raises(InputError, match="has no answers"):
         load_split(lists[0], test=lists[1].drop("clicked"))
+
+
+def test_a_copy_of_rows_is_left_out_unless_one_cell_is_new(write, tmp_path):
+    rows = made_up()
+    coarse = rows.with_columns(time=pl.col("time") // 1000 * 1000)
+    write(coarse.write_csv(), "ratings.csv")
+    write(coarse[::-2].cast({"rating": pl.Float64}).write_csv(), "sample.csv")
+    write(rows.write_csv(), "raw.csv")
+    ratings = load(tmp_path)
+    assert ratings.reading.unused == ("sample.csv",)
+    assert [(table.name, table.join) for table in ratings.tables] == [("raw.csv", "events")]

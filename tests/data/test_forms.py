@@ -156,7 +156,7 @@ def test_json_keeps_late_keys_and_fine_times(write):
     line = '{"user": 1, "item": 2, "time": 1600000000.000000001%s}\n'
     ratings = load(write(line % "" * 50 + line % ', "watched": 1'))
     assert set(ratings.time.tolist()) == {1_600_000_000_000_000_001}
-    assert ratings.columns["watched"].to_list() == [None] * 50 + ["1"]
+    assert ratings.columns["watched"].to_list() == [None] * 50 + [1]
 
 
 def test_a_json_key_on_one_line_of_a_later_block(write, monkeypatch):

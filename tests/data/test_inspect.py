@@ -31,7 +31,16 @@ def test_words_name_the_threshold_and_no_id_and_obey_no_markup(write, capsys):
 
 def test_no_ratings_and_no_times(write, capsys):
     assert run(["inspect", str(write("user,item\n1,2\n"))]) == 0
-    assert "an implicit log" in " ".join(capsys.readouterr().out.split())
+    assert "each row is an event" in " ".join(capsys.readouterr().out.split())
+
+
+def test_clicks_are_labels_and_training_times_count_without_test_times(write, capsys):
+    train = write("user,item,clicked,time\n1,1,0,60\n1,2,1,120\n2,1,0,180\n", "train.csv")
+    write("user,item,clicked\n2,2,0\n", "test.csv")
+    assert run(["inspect", str(train.parent)]) == 0
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "label: clicked" in shown
+    assert "Labels 0 or 1; 25.0% are 1 Time 1970-01-01 00:01:00 to" in shown
 
 
 def test_bad_input_is_one_message(write, capsys):

@@ -65,6 +65,40 @@ def test_too_many_rows(tmp_path, monkeypatch):
     assert len(load(frame.head(100))) == 100
 
 
+def test_too_many_cells(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 300)
+    frame = pl.DataFrame({"user": range(101), "item": 1, "note": "a"})
+    frame.write_csv(tmp_path / "data.csv")
+    frame.write_ndjson(tmp_path / "data.jsonl")
+    for source in (frame, tmp_path / "data.csv", tmp_path / "data.jsonl"):
+        assert_refused_in_little_memory(source, "more cells than the limit of 300")
+    frame.head(100).write_csv(tmp_path / "data.csv")
+    assert len(load(tmp_path / "data.csv")) == 100
+
+
+@pytest.mark.parametrize("names", [("train.csv", "test.csv"), ("part-0.csv", "part-1.csv")])
+def test_the_rows_of_all_files_count_together(write, tmp_path, monkeypatch, names):
+    monkeypatch.setattr(limits, "MAX_ROWS", 100)
+    for name in names:
+        write("user,item\n" + "1,2\n" * 51, name)
+    assert_refused_in_little_memory(tmp_path, "more rows than the limit of 100")
+
+
+def test_each_item_of_a_list_counts_as_a_row(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 100)
+    frame = pl.DataFrame({"items": [list(range(51))] * 2})
+    assert_refused_in_little_memory(frame, "more rows than the limit of 100")
+
+
+def test_a_large_matrix_and_a_large_json_document(write, monkeypatch, small_blocks):
+    monkeypatch.setattr(limits, "MAX_GRID_CELLS", 8)
+    with pytest.raises(InputError, match="limit of 8 for a matrix"):
+        load(write("1 2 3\n" * 3), form="matrix")
+    monkeypatch.setattr(limits, "MAX_JSON_BYTES", 1000)
+    document = "[" + ",\n".join(['{"user": 1, "item": 2}'] * 100) + "]"
+    assert_refused_in_little_memory(write(document), "one object on each line")
+
+
 def test_a_workbook_with_one_far_cell(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "data.xlsx") as book:
         sheet = book.add_worksheet()

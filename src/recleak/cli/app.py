@@ -38,7 +38,7 @@ typed_arguments: ContextVar[Sequence[str]] = ContextVar("typed_arguments")
 app = App(
     name="recleak",
     help="Find out what a recommender data release would give away, then write a safer one.",
-    help_format="markdown",
+    help_format="plaintext",
     default_parameter=Parameter(negative=()),
     result_action="return_int_as_exit_code_else_zero",
     exit_on_error=False,
@@ -46,7 +46,14 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 for _place, (_name, _help) in enumerate(_COMMANDS.items()):
-    app.command(f"recleak.cli.{_name}:{_name}", name=_name, help=_help, sort_key=_place)
+    # Markdown joins the lines of a docstring, and is too slow to load for the list of commands.
+    app.command(
+        f"recleak.cli.{_name}:{_name}",
+        name=_name,
+        help=_help,
+        sort_key=_place,
+        help_format="markdown",
+    )
 
 
 def run(arguments: Sequence[str]) -> int:

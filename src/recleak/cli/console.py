@@ -2,6 +2,9 @@
 
 import json
 import shlex
+import shutil
+import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -29,7 +32,15 @@ def show(*parts: str | Table) -> None:
         if isinstance(part, Table):
             Console().print(render_table(part))
         else:
-            print(printable(part))
+            print(*map(_wrapped, printable(part).split("\n")), sep="\n")
+
+
+def _wrapped(line: str) -> str:
+    """A terminal would cut a sentence in mid-word. Paths and commands stay whole, for pasting."""
+    if not (sys.stdout.isatty() and line.endswith(".")):
+        return line
+    width = shutil.get_terminal_size().columns
+    return textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False)
 
 
 def show_json(result: BaseModel | JsonValue) -> None:

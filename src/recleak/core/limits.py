@@ -1,12 +1,27 @@
-"""The largest inputs that recleak takes. Past them it refuses before memory grows."""
+"""The largest inputs that recleak takes. Each can be audited in 23 GB of memory."""
 
-MAX_ROWS = 200_000_000
+from recleak.core.errors import InputError
+
+# A whole audit needs up to about 320 bytes for a row, and 20 for each further cell.
+MAX_ROWS = 50_000_000
+MAX_CELLS = 750_000_000
 MAX_LINE_BYTES = 1 << 20
-MAX_UNPACKED_BYTES = 16 << 30
+MAX_UNPACKED_BYTES = 4 << 30
 # Real ratings pack to a fifth or so. A bomb packs to a thousandth.
 MAX_PACKING_RATIO = 200
-# The Excel library makes room for every cell of the rectangle in use, empty or not.
-MAX_WORKBOOK_CELLS = 50_000_000
+# A document is parsed whole, into objects that take over ten times its size.
+MAX_JSON_BYTES = 256 << 20
+# Every cell of a worksheet or a dense matrix takes room, empty or not.
+MAX_GRID_CELLS = 50_000_000
 MAX_QUERIES = 100_000
 MAX_TRIALS = 100_000
 MAX_MASKED_CELLS = 200_000_000
+
+
+def check_table(name: str, rows: int, columns: int = 1) -> None:
+    """Refuse a table that is too long or too large, before it is built."""
+    cure = "Audit a sample of the users, with all their rows."
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has more rows than the limit of {MAX_ROWS:,}. {cure}")
+    if rows * columns > MAX_CELLS:
+        raise InputError(f"{name} has more cells than the limit of {MAX_CELLS:,}. {cure}")

@@ -13,22 +13,27 @@ def at_random(size: int, share: float, rng: np.random.Generator) -> Bools:
 def share_of_each_user(
     user: Ints, time: Ints | None, share: float, rng: np.random.Generator
 ) -> Bools:
-    """Each user's latest rows, or with no times any of them. Ties fall at random."""
+    """Each user's latest rows, or with no times any of them, but never all. Ties fall at random."""
     order = ordered_by(user, time, rng.permutation(len(user)))
-    return _last_in_order(user, order, np.maximum(np.rint(share * np.bincount(user)), 1))
+    counts = np.bincount(user)
+    hidden = np.minimum(np.maximum(np.rint(share * counts), 1), counts - 1).astype(np.int64)
+    in_test = np.empty(len(user), dtype=bool)
+    in_test[order] = np.arange(len(user)) >= np.repeat(np.cumsum(counts) - hidden, counts)
+    return in_test
 
 
 def last_of_each_user(ratings: Ratings) -> Bools:
     """The end of each sequence. Ties keep the file's order, which the audit then examines."""
-    return _last_in_order(ratings.user, ratings.in_sequence(), 1)
-
-
-def _last_in_order(user: Ints, order: Ints, wanted: Ints | int) -> Bools:
-    """That many rows of each user, and never all of them."""
-    counts = np.bincount(user)
-    first_hidden = np.cumsum(counts) - np.minimum(wanted, counts - 1).astype(np.int64)
-    in_test = np.empty(len(user), dtype=bool)
-    in_test[order] = np.arange(len(user)) >= np.repeat(first_hidden, counts)
+    rows = np.flatnonzero((np.bincount(ratings.user) > 1)[ratings.user])
+    # Narrowing to each user's latest rows, key by key, spares a sort of the whole table.
+    for key in (ratings.time, ratings.step, ratings.position, np.arange(len(ratings))):
+        if key is not None:
+            user, value = ratings.user[rows], key[rows]
+            latest = np.full(ratings.n_users, np.iinfo(value.dtype).min, value.dtype)
+            np.maximum.at(latest, user, value)
+            rows = rows[value == latest[user]]
+    in_test = np.zeros(len(ratings), dtype=bool)
+    in_test[rows] = True
     return in_test
 
 

@@ -1,10 +1,16 @@
 """Ids as text, and the integer codes that stand for them."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Ints
 from recleak.core.errors import InputError
+from recleak.data.values import by_category
+
+LEAST_MATCH = 0.1
+"""Two files that share less than this of the shorter one's ids are about different things."""
 
 # Among many ids, a few may differ only in case or in leading zeros and be truly different.
 _MOST_RESPELT = 0.05
@@ -20,13 +26,16 @@ def require_same_spelling(role: str, *files: tuple[str, pl.Series]) -> None:
     (name, ids), (other_name, other_ids) = files
     ours = ids.filter(~ids.is_in(other_ids.implode()))
     theirs = other_ids.filter(~other_ids.is_in(ids.implode()))
+    most = _MOST_RESPELT * min(len(ids), len(other_ids))
+    if min(len(ours), len(theirs)) <= most:
+        return
     are_numbers = any(one.str.contains(r"^[\d.]+$").all() for one in (ids, other_ids))
     left, right = (
         pl.DataFrame({side: one, "plain": _plain(one, are_numbers)}).unique("plain", keep="first")
         for side, one in (("ours", ours), ("theirs", theirs))
     )
     twins = left.join(right, on="plain").sort("ours")
-    if len(twins) > _MOST_RESPELT * min(len(ids), len(other_ids)):
+    if len(twins) > most:
         raise InputError(
             f"{len(twins):,} {role} ids are written differently in the two files: {name} has "
             f"{twins['ours'][0][:40]!r} where {other_name} has {twins['theirs'][0][:40]!r}. Ids "
@@ -49,16 +58,15 @@ def encode_ids(ids: pl.Series) -> tuple[Ints, pl.Series]:
     """Each row's code, and the distinct ids as text in catalogue order."""
     if ids.dtype.is_integer() and len(ids) and not str(ids.dtype).endswith("128"):
         numbers = ids.to_numpy()
-        if numbers.min() >= 0 and numbers.max() <= 4 * len(numbers):
+        if numbers.min() >= 0 and int(numbers.max()) <= 4 * len(numbers):
             return _encode_small_numbers(numbers)
-    text = ids.cast(pl.String).rename("id")
-    distinct = text.unique().sort()
+    distinct = ids.unique().cast(pl.String).rename("id").sort()
     value = distinct.cast(pl.Int128, strict=False)
     if value.has_nulls():
         value = distinct.cast(pl.Float64, strict=False)
     if not value.has_nulls():
         distinct = distinct.to_frame().sort(value, maintain_order=True).to_series()
-    return places_in(distinct, text).to_numpy(), distinct
+    return by_category(ids, partial(places_in, distinct)).to_numpy(), distinct
 
 
 def _encode_small_numbers(ids: Ints) -> tuple[Ints, pl.Series]:

@@ -4,8 +4,11 @@ import numpy as np
 
 from recleak.core.arrays import Floats
 
-# Fewer rows show no shape, and more than these add nothing to it.
-_LEAST_ROWS, _JUDGED_ROWS = 30, 200_000
+TELLING_ROWS = 30
+"""In fewer rows, anything can happen by chance."""
+
+# More rows add nothing to the shape of a scale.
+_JUDGED_ROWS = 200_000
 # Scales go up to 10 or to 100, but only counts leave their upper half nearly empty.
 _SHORT_SCALE, _UPPER_HALF_OF_COUNTS = 10, 0.05
 # Codes above a scale are 9, 99, 255 and the like.
@@ -20,7 +23,7 @@ def are_counts(values: Floats) -> bool:
     >>> are_counts(np.geomspace(1, 1e4, 40) ** 3), are_counts(np.arange(101.0))
     (True, False)
     """
-    if len(values) < _LEAST_ROWS or values.min() < 0:
+    if len(values) < TELLING_ROWS or values.min() < 0:
         return False
     if values.min() == values.max():
         return bool(values[0] == 1)
@@ -40,7 +43,7 @@ def likely_code(values: Floats) -> float | None:
     >>> likely_code(np.repeat([1.0, 2, 3, 4, 5, 99], 10)), likely_code(np.repeat([0.0, 1], 30))
     (99.0, None)
     """
-    if len(values) < _LEAST_ROWS:
+    if len(values) < TELLING_ROWS:
         return None
     levels, counts = np.unique(_sample(values), return_counts=True)
     if len(levels) < 3:

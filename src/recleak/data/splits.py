@@ -10,6 +10,7 @@ from recleak.core.arrays import Bools, Ints
 from recleak.core.errors import InputError
 from recleak.core.seeds import generator
 from recleak.data import holdout
+from recleak.data.compact import held_alike
 from recleak.data.ratings import Ratings, TaskName, middle_of_scale
 from recleak.data.stacking import on_same_codes, stacked, with_unlabelled
 from recleak.data.task import RETRIEVAL, task_of_parts, task_of_table
@@ -133,6 +134,9 @@ def _hidden(units: Ratings, kind: SplitKind, task: TaskName, share: float, seed:
 def given_split(train: Ratings, test: Ratings) -> Split:
     """Put two tables on the same codes, with one like threshold taken from both."""
     train, test = on_same_codes(train, test)
+    if train.columns is not None and test.columns is not None:
+        ours, theirs = held_alike([train.columns, test.columns])
+        train, test = replace(train, columns=ours), replace(test, columns=theirs)
     given = [part.like_above for part in (train, test) if part.like_above_given]
     train, test = (
         replace(

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from recleak.data.compact import stacked_frames
 from recleak.data.ids import encode_ids
 from recleak.data.ratings import ROW_FIELDS, Ratings
-from recleak.data.values import as_text
 
 
 def stacked(first: Ratings | None, second: Ratings) -> Ratings:
@@ -52,21 +52,6 @@ def with_unlabelled(ratings: Ratings) -> Ratings:
     if ratings.unlabelled is None:
         return ratings
     return stacked(replace(ratings, unlabelled=None), ratings.unlabelled).in_file_order()
-
-
-def stacked_frames(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """Frames by column name. A column that they hold in different ways becomes text."""
-    dtypes: dict[str, set[pl.DataType]] = {}
-    for frame in frames:
-        for name, dtype in frame.schema.items():
-            dtypes.setdefault(name, set()).add(dtype)
-    mixed = {
-        name
-        for name, kinds in dtypes.items()
-        if len(kinds - {pl.Null()}) > 1 and not all(kind.is_numeric() for kind in kinds)
-    }
-    alike = [one.with_columns(as_text(c) for c in one if c.name in mixed) for one in frames]
-    return pl.concat(alike, how="diagonal_relaxed")
 
 
 def _stacked_columns(*parts: Ratings) -> pl.DataFrame | None:

@@ -1,5 +1,6 @@
 """How a table was read and what it holds, in figures. It names no user and no item."""
 
+import math
 from datetime import UTC, datetime, timedelta
 from typing import Any, Unpack
 
@@ -15,15 +16,10 @@ from recleak.data.ratings import NANOSECONDS, TaskName
 from recleak.data.settings import Source, SplitArguments, SplitSettings
 from recleak.data.splits import Split, whole
 from recleak.data.stacking import with_unlabelled
+from recleak.data.tables import SideTable
 from recleak.data.task import task_of_table
 
-_JOINS: dict[str | None, str] = {
-    "user": "by user",
-    "item": "by item",
-    "row": "by row id",
-    "query": "by list",
-    "events": "more events",
-}
+_UNITS = {"user": "user", "item": "item", "row": "row id", "query": "list"}
 
 
 class Summary(Frozen):
@@ -62,6 +58,8 @@ class Summary(Frozen):
 
     def table(self) -> Table:
         """The same, in words."""
+        label, rated = ("label", "Labelled") if self._are_labels else ("rating", "Rated")
+        roles = {label if role == "rating" else role: name for role, name in self.columns.items()}
         rows = {
             "Source": self.source,
             "Form": self.form,
@@ -69,17 +67,16 @@ class Summary(Frozen):
             "Task": self.task,
             "Split": self.split or "",
             "Simulated": "yes: no user in it is real" if self.simulated else "",
-            "Columns": ", ".join(f"{role}: {name}" for role, name in self.columns.items()),
+            "Columns": ", ".join(f"{role}: {name}" for role, name in roles.items()),
             "Other columns": ", ".join(self.other_columns),
             "Other tables": "; ".join(f"{name} ({how})" for name, how in self.tables.items()),
             "Rows": f"{self.rows:,}",
-            "Rated rows": "" if self.rated_rows in (None, self.rows) else f"{self.rated_rows:,}",
+            f"{rated} rows": "" if self.rated_rows in (None, self.rows) else f"{self.rated_rows:,}",
             "Lists": f"{self.lists:,}" if self.lists else "",
             "Users": f"{self.users:,}",
             "Items": f"{self.items:,}",
             "Repeated pairs": self._repeats(),
-            "Ratings": self._scale(),
-            "Likes": self._likes(),
+            **self._outcomes(),
             "Time": self._span(),
             "User attributes": _listed(self.user_attributes),
             "Item attributes": _listed(self.item_attributes),
@@ -97,18 +94,23 @@ class Summary(Frozen):
             return "none"
         return f"{self.repeated_pairs:,} (the same user and item again; every row is kept)"
 
-    def _scale(self) -> str:
-        if self.rating_mean is None:
-            return "none: this is an implicit log"
-        if self.rating_min == self.rating_max:
-            return f"all {self.rating_min:g}: one class only"
-        return f"{self.rating_min:g} to {self.rating_max:g}, mean {self.rating_mean:.3f}"
+    @property
+    def _are_labels(self) -> bool:
+        """Whether the values are 0 and 1 alone, as clicks are."""
+        spans_both = (self.rating_min, self.rating_max) == (0, 1)
+        return spans_both and math.isclose(self.rating_mean or 0, self.like_share or 0)
 
-    def _likes(self) -> str:
-        if self.like_share is None:
-            return ""
+    def _outcomes(self) -> dict[str, str]:
+        if self.rating_mean is None:
+            return {"Labels": "none: each row is an event"}
+        if self._are_labels:
+            return {"Labels": f"0 or 1; {self.like_share:.1%} are 1"}
+        scale = f"{self.rating_min:g} to {self.rating_max:g}, mean {self.rating_mean:.3f}"
+        if self.rating_min == self.rating_max:
+            scale = f"all {self.rating_min:g}: one class only"
         why = "as given" if self.like_above_given else "the middle of the scale; see --like-above"
-        return f"{self.like_share:.1%} of rows: ratings above {self.like_above:g} ({why})"
+        likes = f"{self.like_share:.1%} of rows: ratings above {self.like_above:g} ({why})"
+        return {"Ratings": scale, "Likes": likes}
 
     def _span(self) -> str:
         if self.time_min is None or self.time_max is None:
@@ -126,6 +128,8 @@ def summarize(data: Source | Split, **options: Unpack[SplitArguments]) -> Summar
     ratings = whole(read) if isinstance(read, Split) else read
     rows = with_unlabelled(ratings)
     reading, values, time = ratings.reading, ratings.rating, rows.time
+    if time is None and isinstance(read, Split):
+        time = read.test.time if read.train.time is None else read.train.time
     return Summary(
         source=reading.source,
         form=reading.form,
@@ -135,7 +139,7 @@ def summarize(data: Source | Split, **options: Unpack[SplitArguments]) -> Summar
         simulated=reading.simulated,
         columns=dict(reading.columns),
         other_columns=() if rows.columns is None else tuple(rows.columns.columns),
-        tables={table.name: table.obstacle or _JOINS[table.join] for table in ratings.tables},
+        tables={table.name: _how_joined(table) for table in ratings.tables},
         rows=len(rows),
         rated_rows=None if values is None else len(values),
         lists=None if rows.query is None else _count_present(rows.query),
@@ -157,14 +161,22 @@ def summarize(data: Source | Split, **options: Unpack[SplitArguments]) -> Summar
     )
 
 
+def _how_joined(table: SideTable) -> str:
+    if table.join is None:
+        return str(table.obstacle)
+    if table.join != "events":
+        return f"by {_UNITS[table.join]}"
+    role, *others = (role for role in ("user", "item") if role in table.keys)
+    return "more events" if others else f"several rows for each {role}"
+
+
 def _count_present(codes: Ints) -> int:
     return int(np.count_nonzero(np.bincount(codes)))
 
 
 def _count_repeats(pairs: Ints) -> int:
-    if np.all(pairs[1:] > pairs[:-1]):
-        return 0
-    return len(pairs) - pl.Series(pairs).n_unique()
+    pairs = np.sort(pairs)
+    return int(np.count_nonzero(pairs[1:] == pairs[:-1]))
 
 
 def _seconds(nanoseconds: int) -> int | float:

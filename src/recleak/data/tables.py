@@ -10,6 +10,7 @@ from recleak.core.arrays import Ints
 from recleak.data.ids import places_in
 
 Join: TypeAlias = Literal["user", "item", "row", "query", "events"]
+Purpose: TypeAlias = Literal["history", "sample-submission"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -33,7 +34,7 @@ class SideTable:
     """The `time` column of an event table, in nanoseconds since the epoch."""
     attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Each user or item attribute that was made from this table, and the columns that made it."""
-    purpose: Literal["history", "sample-submission"] | None = None
+    purpose: Purpose | None = None
     """`history` marks events that the release offers as each user's past."""
 
     @classmethod

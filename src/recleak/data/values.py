@@ -1,5 +1,8 @@
 """What a column holds: numbers, moments or text."""
 
+from collections.abc import Callable
+from functools import partial
+
 import polars as pl
 
 UNKNOWN = r"^(?i:n/?a|nan|null|none|unknown|\\N|[-?])$"
@@ -27,15 +30,28 @@ def typed(column: pl.Series) -> pl.Series:
         return column.to_physical().cast(pl.Float64).fill_nan(None)
     if dtype.is_temporal():
         return column.cast(pl.Datetime("us"))
-    text = as_text(column)
-    known = text.set(text.str.contains(UNKNOWN).fill_null(False), None)
+    text = column if dtype == pl.Enum else as_text(column)
+    is_known = by_category(text, lambda cells: ~cells.str.contains(UNKNOWN)).fill_null(False)
+    first = text.gather(is_known.arg_true().head(100)).cast(pl.String)
     for read in (as_numbers, _as_moments):
         # The first cells rule out most readings, at no cost.
-        if read(known.drop_nulls().head(100)).null_count() > 10:
+        if read(first).null_count() > 10:
             continue
-        if (values := read(known)).count() >= _LEAST_READ * known.count() > 0:
+        values = by_category(text, partial(_read_known, read))
+        if values.count() >= _LEAST_READ * int(is_known.sum()) > 0:
             return values
-    return text
+    return text.cast(pl.String)
+
+
+def _read_known(read: Callable[[pl.Series], pl.Series], text: pl.Series) -> pl.Series:
+    return read(text.set(text.str.contains(UNKNOWN).fill_null(False), None))
+
+
+def by_category(column: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """What `read` makes of each cell's text. It sees each of an Enum's values only once."""
+    if isinstance(dtype := column.dtype, pl.Enum) and len(dtype.categories) <= len(column):
+        return read(dtype.categories).gather(column.to_physical()).rename(column.name)
+    return read(column.cast(pl.String))
 
 
 def as_text(column: pl.Series) -> pl.Series:

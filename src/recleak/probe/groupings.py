@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Floats, Ints
+from recleak.data.compact import stacked_frames
 from recleak.data.ratings import NANOSECONDS, Ratings
-from recleak.data.stacking import stacked_frames
 from recleak.data.values import typed
 from recleak.probe.prior import Grouping
 from recleak.tasks import Problem

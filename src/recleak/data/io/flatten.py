@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from recleak.core.errors import InputError
+from recleak.core.limits import check_table
 from recleak.data.io.columns.cells import read_ids
 from recleak.data.io.columns.lists import aligned_lists, as_answers, as_lists, find_lists
 from recleak.data.io.matrix import from_matrix
@@ -134,7 +135,7 @@ def _key(
     found = sheet.named(*roles, free_of=places)
     if roles[0] in places:
         found = [] if (place := places[roles[0]]) is None else [sheet.columns[place]]
-    return next((one for one in found if not distinct or one.values.is_unique().all()), None)
+    return next((one for one in found if not distinct or one.is_distinct), None)
 
 
 def _row_numbers(sheet: Sheet) -> pl.Series:
@@ -166,7 +167,9 @@ def _exploded(
 
     `made` has new columns with a value for each old row, and `entries` with one for each new row.
     """
-    items, rows = entries["item"], _origins(entries["item"])
+    items = entries["item"]
+    check_table(sheet.name, int(items.list.len().cast(pl.Int64).sum()), sheet.cells.width)
+    rows = _origins(items)
     if rows.is_empty():
         raise InputError(f"{sheet.name} has no items in its lists.")
     kept = {role: at for role, at in places.items() if role in (*ROLES, "usage")}
@@ -177,10 +180,8 @@ def _exploded(
         for c in sheet.free(used)
     ]
     roles = {role: at if at is None else sheet.columns[at].name for role, at in kept.items()}
-    new = {role: one.gather(rows) for role, one in made.items()} | {
-        **entries,
-        "item": _entries(items),
-    }
+    new = {role: one.gather(rows) for role, one in made.items()}
+    new |= {**entries, "item": _entries(items)}
     if new["item"].dtype == pl.Struct:
         columns += new.pop("item").struct.unnest().get_columns()
     for role, values in new.items():

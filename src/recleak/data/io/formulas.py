@@ -11,14 +11,14 @@ _RISKY = r"^'*([=+\-@\t\r]|# )"
 _PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 
-def _needs_escape(text: pl.Expr) -> pl.Expr:
+def needs_escape(text: pl.Expr) -> pl.Expr:
     return text.str.contains(_RISKY) & ~text.str.contains(_PLAIN_NUMBER)
 
 
 def escape(text: pl.Expr) -> pl.Expr:
-    return pl.when(_needs_escape(text)).then(text.str.replace("^", "'")).otherwise(text)
+    return pl.when(needs_escape(text)).then(text.str.replace("^", "'")).otherwise(text)
 
 
 def unescape(text: pl.Expr) -> pl.Expr:
     bare = text.str.strip_prefix("'")
-    return pl.when(_needs_escape(bare)).then(bare).otherwise(text)
+    return pl.when(needs_escape(bare)).then(bare).otherwise(text)

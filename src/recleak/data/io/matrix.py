@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from recleak.core import limits
 from recleak.core.errors import InputError
 from recleak.data.io.columns import names
 from recleak.data.io.columns.cells import are_unrated
@@ -27,6 +28,11 @@ def from_matrix(sheet: Sheet, unrated: list[str]) -> Sheet:
             )
         places["user"] = 0
     items, size = sheet.free(places), len(sheet.cells)
+    if len(items) * size > limits.MAX_GRID_CELLS:
+        raise InputError(
+            f"{sheet.name} has more cells than the limit of {limits.MAX_GRID_CELLS:,} for a "
+            "matrix. Save it as a sparse matrix, or with a row for each rating."
+        )
     # Column by column as the cells are held, then back into the order of the file.
     cells = pl.concat([as_text(one.raw).rename("rating") for one in items], rechunk=True)
     absent = cells.str.contains(UNKNOWN).fill_null(True)

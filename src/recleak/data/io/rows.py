@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from recleak.core.arrays import Floats, Ints
+from recleak.core.arrays import Bools, Floats, Ints
 from recleak.data.header import HeaderField
 from recleak.data.ids import encode_ids
 from recleak.data.io.columns.cells import read_ids, read_numbers, read_ratings
@@ -17,7 +17,9 @@ from recleak.data.io.flatten import flatten
 from recleak.data.io.sheet import Sheet, SheetColumn
 from recleak.data.ratings import Ratings, Reading, middle_of_scale
 from recleak.data.settings import ROLES, ReadSettings, parse_columns, parse_unrated
+from recleak.data.values import by_category
 
+_USAGE = pl.Enum(["public", "private", "ignored"])
 _SHORTEST_MOMENT = 9
 _SPELT_ROWS, _MOST_SPELLINGS = 10_000, 200
 
@@ -64,20 +66,23 @@ def _field(column: SheetColumn, role: str | None) -> HeaderField:
 
 def _read_labels(
     roles: dict[str, SheetColumn], settings: ReadSettings
-) -> tuple[dict[str, Any], Any]:
+) -> tuple[dict[str, Any], Bools]:
     """The ratings and the Usage, and which rows have no label."""
     fields: dict[str, Any] = {}
     ignored, is_unlabelled = None, np.zeros(1, dtype=bool)
     if (column := roles.get("usage")) is not None:
-        usage = column.text.str.to_lowercase().str.strip_suffix("test").fill_null("")
-        known = usage.is_in(["public", "private", "ignored"])
-        column.refuse(~known, "is no Usage, which is Public, Private or Ignored.")
+        usage = by_category(column.values, _as_usage)
+        column.refuse(usage.is_null(), "is no Usage, which is Public, Private or Ignored.")
         ignored = usage == "ignored"
         fields["is_public"], is_unlabelled = (usage == "public").to_numpy(), ignored.to_numpy()
     if "rating" in roles:
         fields["rating"] = read_ratings(roles["rating"], parse_unrated(settings.unrated), ignored)
         is_unlabelled = np.isnan(fields["rating"])
     return fields, is_unlabelled
+
+
+def _as_usage(text: pl.Series) -> pl.Series:
+    return text.str.to_lowercase().str.strip_suffix("test").cast(_USAGE, strict=False)
 
 
 def _read_keys(roles: dict[str, SheetColumn], ratings: Ratings) -> dict[str, Any]:

@@ -50,12 +50,18 @@ class Sheet:
     def columns(self) -> list["SheetColumn"]:
         return [SheetColumn(self, place) for place in range(self.cells.width)]
 
+    @cached_property
+    def by_name(self) -> dict[str, "SheetColumn"]:
+        """The first column of each plain name in the header."""
+        return {names.plain(one.name): one for one in self.columns[::-1] if self.header}
+
     def at(self, place: int | None) -> "SheetColumn | None":
         return None if place is None else self.columns[place]
 
     def free(self, places: Mapping[str, int | None]) -> list["SheetColumn"]:
         """The columns that have none of these roles."""
-        return [column for column in self.columns if column.place not in places.values()]
+        taken = set(places.values())
+        return [column for column in self.columns if column.place not in taken]
 
     def named(
         self, *roles: str, free_of: Mapping[str, int | None] | None = None
@@ -67,12 +73,8 @@ class Sheet:
 
     def frame(self, columns: Iterable["SheetColumn"] | None = None) -> pl.DataFrame:
         """These columns, or all, as the source holds them and under their own names."""
-        return pl.DataFrame(
-            [
-                one.raw.rename(one.distinct_name)
-                for one in (self.columns if columns is None else columns)
-            ]
-        )
+        chosen = self.columns if columns is None else columns
+        return pl.DataFrame([one.raw.rename(one.distinct_name) for one in chosen])
 
     def reshaped(
         self, columns: Sequence[pl.Series], rows: pl.Series, roles: Mapping[str, str | None]
@@ -122,6 +124,11 @@ class SheetColumn:
     def text(self) -> pl.Series:
         return self.values.cast(pl.String)
 
+    @cached_property
+    def is_distinct(self) -> bool:
+        """Whether no two rows have the same value."""
+        return self.values.n_unique() == len(self.values)
+
     def head(self, rows: int = 10_000) -> pl.Series:
         """The first cells that are not empty, as text."""
         return as_text(self.raw.head(rows)).drop_nulls()
@@ -132,7 +139,7 @@ class SheetColumn:
         header = self.sheet.header
         return header[self.place] if header and header[self.place] else f"column {self.place + 1}"
 
-    @property
+    @cached_property
     def distinct_name(self) -> str:
         is_repeat = self.name in (self.sheet.header or ())[: self.place]
         return f"{self.name} (column {self.place + 1})" if is_repeat else self.name

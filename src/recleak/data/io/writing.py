@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from recleak.data.header import HeaderField
-from recleak.data.io.formulas import escape
+from recleak.data.io.formulas import escape, needs_escape
 from recleak.data.io.sheet import unused_name
 from recleak.data.ratings import Ratings
 from recleak.data.settings import parse_unrated
@@ -34,15 +34,20 @@ _USUAL_NAMES = {
 
 def write_csv(frame: pl.DataFrame, path: Path) -> None:
     """Write UTF-8 with a header. Tag sets are joined by `|`, and no text acts as a formula."""
-    as_words = [one for one in frame if one.dtype.is_nested() or one.dtype in _WORD_TYPES]
     names = pl.select(escape(pl.lit(pl.Series(frame.columns)))).to_series()
-    (
-        frame.with_columns(map(as_text, as_words))
-        .lazy()
-        .with_columns(escape(pl.col(pl.String)))
-        .rename(dict(zip(frame.columns, names, strict=True)))
-        .sink_csv(path)
-    )
+    columns = {name: _as_written(column) for name, column in zip(names, frame, strict=True)}
+    pl.DataFrame(columns).lazy().with_columns(escape(pl.col(pl.String))).sink_csv(path)
+
+
+def _as_written(column: pl.Series) -> pl.Series:
+    """An Enum stays one unless a value needs an escape: its text would take far more memory."""
+    dtype = column.dtype
+    if (
+        isinstance(dtype, pl.Enum)
+        and not pl.select(needs_escape(pl.lit(dtype.categories)).any()).item()
+    ):
+        return column
+    return as_text(column) if dtype.is_nested() or dtype in _WORD_TYPES else column
 
 
 def to_frame(ratings: Ratings) -> pl.DataFrame:

@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Ints
+from recleak.data.compact import stacked_frames
 from recleak.data.io.columns import names
 from recleak.data.io.release.side_tables import with_tables
 from recleak.data.ratings import Ratings
 from recleak.data.splits import Split
-from recleak.data.stacking import stacked, stacked_frames, with_unlabelled
+from recleak.data.stacking import stacked, with_unlabelled
 from recleak.data.tables import SideTable
 from recleak.data.task import RETRIEVAL
 

@@ -7,7 +7,13 @@ import polars as pl
 
 from recleak.core.arrays import Floats
 from recleak.data.io.sheet import SheetColumn
-from recleak.data.values import COMMA_DECIMAL, POINT_DECIMAL, UNKNOWN, with_decimal_points
+from recleak.data.values import (
+    COMMA_DECIMAL,
+    POINT_DECIMAL,
+    UNKNOWN,
+    by_category,
+    with_decimal_points,
+)
 
 _LARGEST_RATING = 1e15
 _YES_AND_NO = {"true": "1", "yes": "1", "like": "1", "false": "0", "no": "0", "dislike": "0"}
@@ -27,9 +33,9 @@ def read_ids(column: SheetColumn) -> pl.Series:
             "is an id held as a float, which has lost its last digits. Read ids as text.",
         )
         return values.cast(pl.Int64)
-    text = column.text
-    column.refuse(text.is_in(_SPREADSHEET_ERRORS), "is a spreadsheet's error, not an id.")
-    return text
+    is_error = by_category(values, lambda text: text.is_in(_SPREADSHEET_ERRORS))
+    column.refuse(is_error, "is a spreadsheet's error, not an id.")
+    return column.text
 
 
 def key_text(column: SheetColumn) -> pl.Series:
@@ -88,20 +94,16 @@ def are_unrated(cells: pl.Series, numbers: pl.Series, unrated: list[str]) -> pl.
 
 def is_unknown(column: SheetColumn) -> pl.Series:
     """Cells of a side table that are empty or say so. Ratings and ids have no such cells."""
-    return column.text.str.contains(UNKNOWN).fill_null(True)
+    return by_category(column.values, lambda text: text.str.contains(UNKNOWN)).fill_null(True)
 
 
 def parse_numbers(column: SheetColumn, *, counts: bool = False) -> pl.Series:
     """Floats, null where a cell is no number."""
     values = column.values.rechunk()
-    if isinstance(values.dtype, pl.Enum):
-        numbers = values.dtype.categories.cast(pl.Float64, strict=False).gather(
-            values.to_physical()
-        )
-    else:
-        # Float32 goes through text, so that 0.1 stays 0.1.
-        is_exact = values.dtype.is_integer() or values.dtype == pl.Float64
-        numbers = (values if is_exact else column.text).cast(pl.Float64, strict=False)
+    if values.dtype.is_integer() or values.dtype == pl.Float64:
+        return values.cast(pl.Float64)
+    # Float32 goes through text too, so that 0.1 stays 0.1.
+    numbers = by_category(values, lambda text: text.cast(pl.Float64, strict=False))
     if numbers.null_count() == values.null_count():
         return numbers
     text = column.text

@@ -98,7 +98,7 @@ def with_known_header(sheet: Sheet) -> Sheet:
         and last.head(100).str.contains(r"^N\d+(-[01])?( N\d+(-[01])?)*$").all()
     ):
         return replace(sheet, header=_MIND_HEADER) if holds_lists(last) else sheet
-    if sheet.cells.width == 2 and holds_lists(last) and sheet.columns[0].values.is_unique().all():
+    if sheet.cells.width == 2 and holds_lists(last) and sheet.columns[0].is_distinct:
         return replace(sheet, header=("user", "items"))
     return sheet
 
@@ -154,4 +154,4 @@ def _holds_sequences(column: SheetColumn) -> bool:
     sheet = column.sheet
     if is_bracketed(column) or column not in sheet.named("item") or sheet.named("target"):
         return holds_lists(column)
-    return holds_lists(column) and all(one.values.is_unique().all() for one in sheet.named("user"))
+    return holds_lists(column) and all(one.is_distinct for one in sheet.named("user"))

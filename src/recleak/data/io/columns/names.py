@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 
 # For each role, patterns from the most telling to the least. They match a name's plain form.
@@ -81,6 +82,7 @@ def declared_type(name: str) -> str | None:
     return found[1] if found else None
 
 
+@lru_cache(maxsize=1 << 16)
 def plain(name: str) -> str:
     """Lower-case letters and digits only, without a unit in brackets.
 
@@ -92,9 +94,8 @@ def plain(name: str) -> str:
 
 def best_named(role: str, names: Sequence[str]) -> list[int]:
     """The places of the names that suit a role best. More than one is a tie."""
-    for pattern in _PATTERNS[role]:
-        places = [place for place, name in enumerate(names) if re.fullmatch(pattern, plain(name))]
-        if places:
+    for pattern in map(re.compile, _PATTERNS[role]):
+        if places := [place for place, name in enumerate(names) if pattern.fullmatch(plain(name))]:
             return places
     return []
 
@@ -111,5 +112,5 @@ def mentions(role: str, file_name: str) -> bool:
 
 def count_known(cells: Sequence[str]) -> int:
     """How many of these cells are usual names. Single letters could as well be ids."""
-    words = (plain(cell) for cell in cells if len(cell) < 40)
+    words = (plain(cell) for cell in cells if len(cell) < 40 and not cell.isdecimal())
     return sum(len(word) > 1 and bool(_ANY_NAME.fullmatch(word)) for word in words)

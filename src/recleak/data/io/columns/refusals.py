@@ -9,7 +9,6 @@ from recleak.data.io.columns import names
 from recleak.data.io.columns.shapes import (
     LARGEST_RATING,
     STARS,
-    TELLING_ROWS,
     are_item_then_user,
     holds_measures,
     is_scale,
@@ -18,6 +17,7 @@ from recleak.data.io.columns.shapes import (
 )
 from recleak.data.io.columns.times import looks_like_times
 from recleak.data.io.sheet import Sheet
+from recleak.data.scale import TELLING_ROWS
 from recleak.data.settings import columns_option
 from recleak.data.values import as_numbers
 
@@ -54,7 +54,7 @@ def suggestion(
     scales = [one for one in free if is_scale(one)]
     ids = [column for column in free if column not in times + scales]
     missing = [role for role in ("user", "item") if places.get(role) is None]
-    repeat = all(one.values.n_unique() < len(one.raw) and not holds_measures(one) for one in ids)
+    repeat = not any(one.is_distinct or holds_measures(one) for one in ids)
     if len(ids) != len(missing) or not repeat or len(scales) > 1 or len(times) > 1:
         return None
     ids = ids[::-1] if len(ids) == 2 and are_item_then_user(*ids) else ids

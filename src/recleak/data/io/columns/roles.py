@@ -54,7 +54,7 @@ def _fitting(sheet: Sheet, role: str, places: Places, settings: ReadSettings) ->
     if role == "query":
         are_clicks = rating is not None and found and rating.head().n_unique() <= 3
         is_wanted = are_clicks or settings.task == "impressions"
-        return [one for one in found if is_wanted and one.values.n_unique() < len(one.values)][:1]
+        return [one for one in found if is_wanted and not one.is_distinct][:1]
     if role == "user":
         # Visitors who have not logged in are known by their session alone.
         sessions = sheet.named("session", free_of=places)

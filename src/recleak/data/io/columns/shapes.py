@@ -7,12 +7,10 @@ import polars as pl
 from recleak.data.io.columns.cells import words_as_digits
 from recleak.data.io.columns.times import looks_like_times
 from recleak.data.io.sheet import SheetColumn
-from recleak.data.scale import are_counts
+from recleak.data.scale import TELLING_ROWS, are_counts
 from recleak.data.values import UNKNOWN, as_numbers
 
 LARGEST_RATING, _SHORT_SCALE, STARS = 100, 20, 5
-# In fewer rows, anything can happen by chance.
-TELLING_ROWS = 30
 # A user's ratings seldom differ by exactly one, ten times running; filters remove a few steps.
 _TELLING_STEPS, _UNBROKEN_STEPS, _JUDGED_ROWS = 10, 0.8, 10_000
 # Amazon's files put the item first.

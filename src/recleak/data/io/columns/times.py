@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Ints
+from recleak.data.header import NANOSECONDS
 from recleak.data.io.sheet import SheetColumn
-from recleak.data.ratings import NANOSECONDS
 from recleak.data.settings import DATE_ORDERS
 from recleak.data.values import as_numbers, with_decimal_points
 

@@ -14,6 +14,7 @@ import polars as pl
 
 from recleak.core import limits
 from recleak.core.errors import InputError
+from recleak.data.compact import stacked_frames
 from recleak.data.io.forms import binary, frames, lines
 from recleak.data.io.forms.delimited import read_delimited
 from recleak.data.io.forms.json_lines import read_json
@@ -22,9 +23,8 @@ from recleak.data.io.sheet import NoRowsError, Sheet, numbered
 from recleak.data.io.sources.files import ZIP_MAGIC, File
 from recleak.data.io.sources.folders import PartFiles, contents, partitions
 from recleak.data.settings import ReadSettings
-from recleak.data.stacking import stacked_frames
 
-BLOCK_CHARACTERS = 4 << 20
+BLOCK_CHARACTERS = 8 << 20
 
 # Past a comment or a fence, so that the refusal names that line.
 _JSON_START = r"""\s*((#|//|`).*\n\s*)?(\{\s*["']|\[\s*[]{[])"""
@@ -81,7 +81,7 @@ def _only_table(path: Path) -> File | PartFiles:
 
 
 def _read_parts(parts: PartFiles, settings: ReadSettings) -> Sheet:
-    sheets, tables = [], []
+    sheets, tables, rows = [], [], 0
     for path, file in parts.files:
         # Spark writes a part for each task, whether or not it has rows.
         with suppress(NoRowsError):
@@ -93,6 +93,7 @@ def _read_parts(parts: PartFiles, settings: ReadSettings) -> Sheet:
                 )
             absent = {k: v for k, v in partitions(path).items() if k not in (sheet.header or ())}
             tables.append(sheet.frame().with_columns(**{k: pl.lit(v) for k, v in absent.items()}))
+            limits.check_table(parts.name, rows := rows + len(sheet.cells), sheet.cells.width)
     if not sheets:
         raise NoRowsError(f"{parts.name} has no rows.")
     cells, starts = stacked_frames(tables), [0, *accumulate(map(len, tables))]
@@ -124,11 +125,11 @@ def _read_file(file: File, settings: ReadSettings) -> Sheet:
         return sheet
     if start.startswith(ZIP_MAGIC):
         return read_workbook(file.name, file.read_bytes())
-    with file.open_text(settings.encoding) as (stream, encoding):
-        return replace(_read_text(file.name, stream, settings), encoding=encoding)
+    with file.open_text(settings.encoding) as (stream, encoding, line_ends):
+        return replace(_read_text(file.name, stream, line_ends, settings), encoding=encoding)
 
 
-def _read_text(name: str, stream: IO[str], settings: ReadSettings) -> Sheet:
+def _read_text(name: str, stream: IO[str], line_ends: int, settings: ReadSettings) -> Sheet:
     # Skipped lines are left empty, so that the others keep their numbers.
     skipped = sum(
         bool(line) for _, line in zip(range(settings.skip_lines or 0), stream, strict=False)
@@ -141,7 +142,7 @@ def _read_text(name: str, stream: IO[str], settings: ReadSettings) -> Sheet:
         return lines.read_item_blocks(name, first, blocks)
     if settings.form == "lists" or (settings.form is None and lines.are_lists(first)):
         return lines.read_lists(name, first, blocks, settings)
-    return read_delimited(name, first, blocks)
+    return read_delimited(name, first, blocks, line_ends)
 
 
 def _blocks(name: str, stream: IO[str]) -> Iterator[str]:
@@ -166,11 +167,7 @@ def _blocks(name: str, stream: IO[str]) -> Iterator[str]:
 def _without_margins(sheet: Sheet) -> Sheet:
     """Drop nameless empty columns at the edges, which spreadsheets leave behind."""
     header = sheet.header or ("",) * sheet.cells.width
-    used = [
-        place
-        for place, column in enumerate(sheet.cells)
-        if header[place] or column.null_count() < len(column)
-    ]
+    used = [place for place, column in enumerate(sheet.cells) if header[place] or column.count()]
     kept = slice(used[0], used[-1] + 1)
     cells = sheet.cells[:, kept]
     cells.columns = numbered(cells.width)

@@ -7,9 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from recleak.core.limits import check_table
 from recleak.data.io.forms.frames import read_polars
 from recleak.data.io.sheet import Sheet
-from recleak.data.io.sources.files import POLARS_ERRORS, File, check_rows, check_zip, reading
+from recleak.data.io.sources.files import POLARS_ERRORS, File, check_zip, reading
 
 
 def entries(matrix: Any, first_id: int = 0) -> pl.DataFrame:
@@ -23,7 +24,7 @@ def _matrix_market(name: str, content: bytes) -> pl.DataFrame:
     from scipy.io import mminfo, mmread
     from scipy.sparse import coo_array
 
-    check_rows(name, mminfo(io.BytesIO(content))[2])
+    check_table(name, mminfo(io.BytesIO(content))[2])
     return entries(coo_array(mmread(io.BytesIO(content))), first_id=1)
 
 

@@ -8,21 +8,23 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from recleak.core.limits import check_table
 from recleak.data.io.sheet import NoRowsError, Sheet, numbered, on_lines, without_empty_rows
-from recleak.data.io.sources.files import POLARS_ERRORS, check_rows
+from recleak.data.io.sources.files import POLARS_ERRORS
 
 FRAME = "data frame"
 
 
 def read_polars(frame: pl.DataFrame | pl.LazyFrame, name: str = FRAME, form: str = FRAME) -> Sheet:
-    check_rows(name, frame.lazy().select(pl.len()).collect().item())
+    rows = frame.lazy().select(pl.len()).collect().item()
+    check_table(name, rows, len(frame.collect_schema()))
     table = frame.lazy().collect()
     return _sheet(name, form, table.columns, table.get_columns())
 
 
 def read_pandas(frame: Any) -> Sheet:
     """Convert column by column, which needs no pyarrow. A named index counts as columns."""
-    check_rows(FRAME, len(frame))
+    check_table(FRAME, *frame.shape)
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     columns = [_from_pandas(column) for _, column in frame.items()]

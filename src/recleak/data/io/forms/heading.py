@@ -91,8 +91,12 @@ def _is_known_header(row: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
 
 def _count_names(row: Sequence[str], rest: Sequence[Sequence[str]]) -> int:
     """Usual names, but for any that its own column holds too, as a category `news` would."""
-    below = {pair for other in rest if other != row for pair in enumerate(other)}
-    return names.count_known([cell for at, cell in enumerate(row) if (at, cell) not in below])
+    below = [other for other in rest if other != row]
+    return sum(
+        all(cell not in other[at : at + 1] for other in below)
+        for at, cell in enumerate(row)
+        if names.count_known([cell])
+    )
 
 
 def _is_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:

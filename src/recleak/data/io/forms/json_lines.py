@@ -1,14 +1,16 @@
 """JSON: one object a line, one list of objects, or one object of columns or of ids."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import polars as pl
 
+from recleak.core import limits
 from recleak.core.errors import InputError
+from recleak.data.compact import stacked_compactly
 from recleak.data.io.columns import names
 from recleak.data.io.sheet import Sheet, numbered, on_lines, trimmed
 from recleak.data.io.sources.files import POLARS_ERRORS
@@ -22,12 +24,20 @@ def read_json(name: str, first: str, rest: Iterable[str]) -> Sheet:
     line, _, after = first.lstrip().partition("\n")
     if line.startswith("{") and line.rstrip().endswith("}") and after.strip():
         return _read_lines(name, first, rest)
-    content = _parse(name, first + "".join(rest), 1)
+    blocks = [first]
+    for block in rest:
+        blocks.append(block)
+        if sum(map(len, blocks)) > limits.MAX_JSON_BYTES:
+            raise InputError(
+                f"{name} is larger than the limit of {limits.MAX_JSON_BYTES:,} bytes for one JSON "
+                "document. Save it with one object on each line."
+            )
+    content = _parse(name, "".join(blocks), 1)
     objects, is_named = _records(content) if isinstance(content, dict) else (content, True)
     if not all(isinstance(one, dict) for one in objects):
         raise InputError(f'{name} is a JSON list, but not of objects such as {{"user": ...}}.')
     cells, where = _as_cells(objects), on_lines(name, range(1, len(objects) + 1), word="object")
-    sheet = _sheet(name, "JSON", cells, where)
+    sheet = _sheet(name, "JSON", cells.select(trimmed(pl.all())), where)
     return sheet if is_named else replace(sheet, header=None)
 
 
@@ -44,23 +54,30 @@ def _records(content: dict[str, Any]) -> tuple[list[Any], bool]:
 
 
 def _read_lines(name: str, first: str, rest: Iterable[str]) -> Sheet:
-    parts, lines, line = [], [], 1
-    for block in chain([first], rest):
-        texts = block.removesuffix("\n").split("\n")
-        filled = {number: text for number, text in enumerate(texts, line) if text.strip()}
-        cells = _read_at_speed("\n".join(filled.values()))
-        if cells is None:
-            cells = _as_cells([_object(name, text, at) for at, text in filled.items()])
-        parts.append(cells)
-        lines.append(range(line, line + len(texts)) if len(filled) == len(texts) else list(filled))
-        line += len(texts)
-    return _sheet(name, "JSON lines", pl.concat(parts, how="diagonal"), on_lines(name, *lines))
+    lines: list[Sequence[int]] = []
+
+    def parts() -> Iterator[pl.DataFrame]:
+        line, keys = 1, set()
+        for block in chain([first], rest):
+            texts = block.removesuffix("\n").split("\n")
+            filled = {number: text for number, text in enumerate(texts, line) if text.strip()}
+            cells = _read_at_speed("\n".join(filled.values()))
+            if cells is None:
+                cells = _as_cells([_object(name, text, at) for at, text in filled.items()])
+            is_full = len(filled) == len(texts)
+            lines.append(range(line, line + len(texts)) if is_full else list(filled))
+            line += len(texts)
+            keys.update(cells.columns)
+            limits.check_table(name, line - 1, len(keys))
+            yield cells.select(trimmed(pl.all()))
+
+    cells = stacked_compactly(parts())
+    return _sheet(name, "JSON lines", cells, on_lines(name, *lines))
 
 
 def _sheet(name: str, form: str, cells: pl.DataFrame, where: Callable[[int], str]) -> Sheet:
     header = tuple(cells.columns)
     cells.columns = numbered(cells.width)
-    cells = cells.select(trimmed(pl.all()))
     return Sheet(name=name, form=form, cells=cells, header=header, where=where)
 
 

@@ -8,12 +8,11 @@ from itertools import chain
 import polars as pl
 
 from recleak.core.errors import InputError
+from recleak.data.compact import compacted, stacked_frames
 from recleak.data.io.columns import names
-from recleak.data.io.forms.blocks import compacted
 from recleak.data.io.forms.heading import HEAD_ROWS
 from recleak.data.io.sheet import NoRowsError, Sheet, numbered, on_lines
 from recleak.data.settings import ReadSettings, parse_columns
-from recleak.data.stacking import stacked_frames
 
 LISTS = "a line for each user"
 

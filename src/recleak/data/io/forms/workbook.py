@@ -7,7 +7,7 @@ import zipfile
 import polars as pl
 
 from recleak.core.errors import InputError
-from recleak.core.limits import MAX_WORKBOOK_CELLS
+from recleak.core.limits import MAX_GRID_CELLS
 from recleak.data.io.columns import names
 from recleak.data.io.forms.heading import HEAD_ROWS, find_heading
 from recleak.data.io.sheet import Sheet, numbered, on_lines, trimmed, without_empty_rows
@@ -60,10 +60,10 @@ def _check_limits(name: str, content: bytes) -> None:
         for part in archive.infolist():
             with archive.open(part) as stream:
                 used = _USED_RANGE.search(stream.read(4096))
-            if used and _column_number(used[1]) * int(used[2]) > MAX_WORKBOOK_CELLS:
+            if used and _column_number(used[1]) * int(used[2]) > MAX_GRID_CELLS:
                 raise InputError(
                     f"{name} has a sheet that spans more than the limit of "
-                    f"{MAX_WORKBOOK_CELLS:,} cells. Save the table as CSV."
+                    f"{MAX_GRID_CELLS:,} cells. Save the table as CSV."
                 )
 
 

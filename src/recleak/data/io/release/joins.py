@@ -8,29 +8,32 @@ import numpy as np
 import polars as pl
 
 from recleak.core.errors import InputError
-from recleak.data.ids import require_same_spelling
+from recleak.data.ids import LEAST_MATCH, require_same_spelling
 from recleak.data.io.columns import names
 from recleak.data.io.columns.cells import key_text
 from recleak.data.io.columns.lists import with_known_header
 from recleak.data.io.columns.times import looks_like_times, read_times
 from recleak.data.io.flatten import flatten
 from recleak.data.io.forms import read_sheet
-from recleak.data.io.release.side_tables import LEAST_MATCH, frame_with_keys
+from recleak.data.io.release.copies import PublishedRows
+from recleak.data.io.release.side_tables import frame_with_keys
 from recleak.data.io.sheet import Sheet, SheetColumn
 from recleak.data.io.sources.files import File
 from recleak.data.io.sources.folders import PartFiles
 from recleak.data.io.sources.layouts import SAMPLE_SUBMISSION, is_named
 from recleak.data.ratings import Ratings, Reading
 from recleak.data.settings import ReadSettings
-from recleak.data.tables import Join, SideTable
-from recleak.data.values import as_numbers, as_text
+from recleak.data.tables import Join, Purpose, SideTable
 
 _JUDGED_IDS = 10_000
 _NO_KEY = "It has no column that is named for, and holds, the ids of the users, items or rows."
 
 
 def read_other_tables(
-    files: Mapping[str, File | PartFiles], parts: list[Ratings], encoding: str | None
+    files: Mapping[str, File | PartFiles],
+    parts: list[Ratings],
+    published: PublishedRows,
+    encoding: str | None,
 ) -> tuple[list[SideTable], Reading]:
     """A table for each file, but for those that only repeat published rows."""
     tables, copies, paths = [], [], []
@@ -41,6 +44,9 @@ def read_other_tables(
         settings = ReadSettings(encoding=encoding, form="table" if is_of_items else None)
         try:
             sheet = read_sheet(file, settings)
+            if published.include(with_known_header(sheet)):
+                copies.append(name)
+                continue
             is_sample = is_named(SAMPLE_SUBMISSION, file.name)
             is_keyed_by_item = (sheet.header or ("",))[0] == parts[0].names.get("item")
             if not (is_sample or is_of_items or is_keyed_by_item):
@@ -50,13 +56,9 @@ def read_other_tables(
             cause = "It cannot be read as a table. `recleak inspect` on the file says why."
             tables.append(SideTable.unjoined(name, cause))
             continue
+        purpose: Purpose | None = "history" if is_named(".*histor(y|ies)", file.name) else None
         table = _joined(name, sheet, parts)
-        if _repeats_rows(table, parts[0]):
-            copies.append(name)
-        else:
-            purpose = "history" if is_named(".*histor(y|ies)", file.name) else None
-            purpose = "sample-submission" if is_sample else purpose
-            tables.append(replace(table, purpose=purpose))  # type: ignore[arg-type]
+        tables.append(replace(table, purpose="sample-submission" if is_sample else purpose))
     note = f"{', '.join(copies)}: only rows that are read already, so no part of the release."
     return tables, Reading(
         unused=tuple(copies), notes=(note,) if copies else (), files=tuple(paths)
@@ -72,8 +74,7 @@ def _joined(name: str, sheet: Sheet, parts: list[Ratings]) -> SideTable:
             keys[role] = column
     if "row" in keys and not _names_the_same_rows(keys, parts):
         del keys["row"]
-    join = _join(keys)
-    if join is None:
+    if (join := _join(keys)) is None:
         return SideTable.unjoined(name, _NO_KEY, sheet.frame())
     table = SideTable(
         name=name,
@@ -165,18 +166,3 @@ def _join(keys: dict[str, SheetColumn]) -> Join | None:
         if column.values.drop_nulls().is_unique().all():
             return "user" if role == "user" else "item"
     return "events" if keys else None
-
-
-def _repeats_rows(table: SideTable, train: Ratings) -> bool:
-    """Whether it is a fold or a sample of the training file, as ML-100k's u1.base is."""
-    titles = [one.name for one in train.header]
-    is_alike = table.frame.columns in (titles, [f"column {at + 1}" for at in range(len(titles))])
-    if not (is_alike and table.keys.keys() >= {"user", "item"}):
-        return False
-    own = {"user": table.codes("user", train.user_ids), "item": table.codes("item", train.item_ids)}
-    theirs, ours = pl.DataFrame(own), pl.DataFrame({"user": train.user, "item": train.item})
-    if train.rating is not None and "rating" in train.names:
-        ratings = as_text(table.frame.to_series(titles.index(train.names["rating"])))
-        theirs = theirs.with_columns(rating=as_numbers(ratings))
-        ours = ours.with_columns(rating=train.rating)
-    return theirs.join(ours, ours.columns, "anti").is_empty()

@@ -7,15 +7,14 @@ import polars as pl
 
 from recleak.core.errors import InputError
 from recleak.data.holdout import last_of_each_user
-from recleak.data.ids import encode_ids, require_same_spelling
+from recleak.data.ids import LEAST_MATCH, encode_ids, require_same_spelling
 from recleak.data.ratings import Ratings, ordered_by
+from recleak.data.scale import TELLING_ROWS
 from recleak.data.splits import Split, given_split
 from recleak.data.stacking import appended, on_same_codes, with_unlabelled
 from recleak.data.task import RETRIEVAL, task_of_parts
 
-# New users or new items are common in a test part; both at once are another data set.
-_LEAST_MATCH, _TELLING_ROWS = 0.1, 30
-LIKE_THRESHOLD = 0.5
+_LIKE_THRESHOLD = 0.5
 """Of labels that are 0 and 1."""
 
 
@@ -31,7 +30,7 @@ def paired(train: Ratings, test: Ratings, *, own_scale: bool) -> Split:
     if not own_scale:
         return split
     train = replace(split.train, like_above=train.like_above)
-    test = replace(split.test, like_above=LIKE_THRESHOLD)
+    test = replace(split.test, like_above=_LIKE_THRESHOLD)
     return replace(split, train=train, test=test, task=task_of_parts(train, test))
 
 
@@ -48,7 +47,7 @@ def _with_hidden_events(train: Ratings, test: Ratings) -> Split:
     if test.is_prefix is not None:
         test = _as_new_users(test, train)
     elif task == "next-item" or (task is None and not has_ratings):
-        are_sessions = _share_in(test.user_ids, train.user_ids) < _LEAST_MATCH or task is not None
+        are_sessions = _share_in(test.user_ids, train.user_ids) < LEAST_MATCH or task is not None
         if are_sessions and len(test) > test.n_users:
             test = replace(test, is_prefix=~last_of_each_user(test))
     how = ""
@@ -103,7 +102,7 @@ def with_negatives(split: Split, negatives: Ratings) -> Split:
         row_id=None,
         query=query,
         query_ids=query_ids,
-        like_above=LIKE_THRESHOLD,
+        like_above=_LIKE_THRESHOLD,
         reading=test.reading.joined(negatives.reading),
     )
     description = f"{split.description}, each with its negatives from {source}"
@@ -127,11 +126,10 @@ def _require_matching_ids(train: Ratings, test: Ratings) -> None:
     require_same_spelling("item", (names[0], train.item_ids), (names[1], test.item_ids))
     if test.is_prefix is None:
         require_same_spelling("user", (names[0], train.user_ids), (names[1], test.user_ids))
-    users, items = (
-        _share_in(test.user_ids, train.user_ids),
-        _share_in(test.item_ids, train.item_ids),
-    )
-    if max(users, items) < _LEAST_MATCH and len(test) >= _TELLING_ROWS:
+    users = _share_in(test.user_ids, train.user_ids)
+    items = _share_in(test.item_ids, train.item_ids)
+    # New users or new items are common in a test part; both at once are another data set.
+    if max(users, items) < LEAST_MATCH and len(test) >= TELLING_ROWS:
         raise InputError(
             f"Only {users:.0%} of the users and {items:.0%} of the items of {names[1]} are in "
             f"{names[0]}. Their first users are {test.user_ids[0][:40]!r} and "

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from recleak.core.errors import InputError
+from recleak.core.limits import check_table
 from recleak.data.io.columns.given import with_chosen_roles, with_roles_of
 from recleak.data.io.columns.lists import with_known_header
 from recleak.data.io.forms import read_sheet
@@ -35,13 +36,16 @@ class MissingAnswersError(InputError):
 
 
 def read_parts(
-    parts: Mapping[str, object], settings: ReadSettings, *, is_published: bool
+    parts: Mapping[str, object],
+    sheets: dict[str, Sheet],
+    settings: ReadSettings,
+    *,
+    is_published: bool,
 ) -> Ratings | Split:
     """Read the `train` part, and any `validation`, `test`, `solution` and `negatives`.
 
     `is_published` says that the test file was found in the folder, beside what participants get.
     """
-    sheets = _read_sheets(parts, settings)
     train = _read_train(parts["train"], sheets, settings)
     if settings.task is not None:
         train = replace(train, reading=replace(train.reading, task=settings.task))
@@ -65,15 +69,18 @@ def read_parts(
     return data
 
 
-def _read_sheets(parts: Mapping[str, object], settings: ReadSettings) -> dict[str, Sheet]:
+def read_sheets(parts: Mapping[str, object], settings: ReadSettings) -> dict[str, Sheet]:
+    """The parts that are files or frames, but for the negatives, which have a form of their own."""
     sheets: dict[str, Sheet] = {}
     for part, source in parts.items():
         if part == "solution":
             sheets[part] = read_sheet(source, ReadSettings(encoding=settings.encoding))
-        elif part != "negatives" and not isinstance(source, Ratings):
+        elif part != "negatives" and not isinstance(source, Ratings | Split):
             follows_lists = "train" in sheets and sheets["train"].form == LISTS
             read = _read_after_lists if follows_lists else read_sheet
             sheets[part] = with_known_header(read(source, settings))
+    rows = [sheet.cells for part, sheet in sheets.items() if part != "solution"]
+    check_table("The release", sum(map(len, rows)), min((one.width for one in rows), default=0))
     return sheets
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from recleak.core.errors import InputError
-from recleak.data.ids import places_in, require_same_spelling
+from recleak.data.ids import LEAST_MATCH, places_in, require_same_spelling
 from recleak.data.io.columns import names
 from recleak.data.io.columns.cells import key_text, read_ids
 from recleak.data.io.forms.frames import FRAME, read_polars
@@ -15,8 +15,6 @@ from recleak.data.io.sheet import Sheet, SheetColumn
 from recleak.data.ratings import Ratings, Reading
 from recleak.data.settings import columns_option
 from recleak.data.tables import Join, SideTable
-
-LEAST_MATCH = 0.1
 
 # The tables of MovieLens and MIND have no header. Each is known by its width and one column.
 _TITLE, _SEX = r"\(\d{4}\)", "^[MF]$"
@@ -33,7 +31,7 @@ _KNOWN_HEADERS = (
 def read_side_table(sheet: Sheet, role: Join, ratings: Ratings) -> tuple[SideTable, Reading]:
     """The table of the users or the items, which must fit the ratings, and how it was read."""
     ids = ratings.user_ids if role == "user" else ratings.item_ids
-    sheet = _with_known_header(sheet, role)
+    sheet = _with_header(sheet, role)
     key = find_key(sheet, role, ratings.names.get(role))
     others = () if ratings.columns is None else ratings.columns.columns
     cure = ""
@@ -85,7 +83,7 @@ def frame_with_keys(sheet: Sheet, keys: Iterable[SheetColumn]) -> pl.DataFrame:
     return sheet.frame().with_columns(key_text(one).rename(one.distinct_name) for one in changed)
 
 
-def _with_known_header(sheet: Sheet, role: str) -> Sheet:
+def _with_header(sheet: Sheet, role: str) -> Sheet:
     if sheet.header is not None:
         return sheet
     for place, pattern, header in _KNOWN_HEADERS:

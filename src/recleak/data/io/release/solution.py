@@ -69,35 +69,20 @@ def with_solution(test: Sheet, solution: Sheet, *, is_published: bool) -> Sheet:
     solution = _with_pair_ids(solution, test)
     keys = _keys(test, solution, own)
     rows = _solution_rows(test, solution, keys)
-    taken = {f"key {place}": theirs.place for place, (_, theirs) in enumerate(keys)}
-    if row_ids := solution.named("row"):
-        taken["row"] = row_ids[0].place
-    secret = {"usage": next(iter(solution.named("usage", free_of=taken)), None)}
-    taken |= {"usage": secret["usage"].place} if secret["usage"] else {}
-    answer = _answer(solution, taken, is_needed=own is None)
-    if answer is not None:
-        lists = find_lists(test)
-        role = "chosen" if "candidates" in lists else "rating" if _has_items(test) else "target"
-        secret[role] = answer
-        if own is not None and is_published and own.values.n_unique() > 1:
+    columns, roles = [one.raw.rename(one.name) for one in test.columns], dict(test.roles)
+    for role, secret in _secrets(test, solution, [theirs for _, theirs in keys]).items():
+        cells = secret.raw.gather(rows)
+        if own is None or role == "usage":
+            roles[role] = len(columns)
+            columns.append(cells.rename(unused_name(secret.name, test.header or ())))
+        elif is_published and own.values.n_unique() > 1:
             raise InputError(
                 f"{test.name} has labels of its own, in {own.name!r}, though {solution.name} is "
                 "there to hold them. If it is published so, it gives the answers away: remove "
                 "that column. If it is not, give it with --test."
             )
-    columns = [one.raw.rename(one.name) for one in test.columns]
-    roles = dict(test.roles)
-    for role, column in secret.items():
-        if column is not None:
-            name = unused_name(column.name, test.header or ())
-            if own is not None and column is answer:
-                columns[own.place], roles[role] = (
-                    column.raw.gather(rows).rename(own.name),
-                    own.place,
-                )
-            else:
-                roles[role] = len(columns)
-                columns.append(column.raw.gather(rows).rename(name))
+        else:
+            columns[own.place], roles[role] = cells.rename(own.name), own.place
     joined = test.reshaped(columns, rows, {})
     return replace(
         joined,
@@ -107,6 +92,18 @@ def with_solution(test: Sheet, solution: Sheet, *, is_published: bool) -> Sheet:
         is_typed=test.is_typed or solution.is_typed,
         files=test.files + solution.files,
     )
+
+
+def _secrets(test: Sheet, solution: Sheet, keys: list[SheetColumn]) -> dict[str, SheetColumn]:
+    """The solution's Usage and its answers, by the roles that they take beside the test rows."""
+    taken = {f"key {one.place}": one.place for one in (*keys, *solution.named("row")[:1])}
+    found = {}
+    if usage := solution.named("usage", free_of=taken):
+        found["usage"], taken["usage"] = usage[0], usage[0].place
+    if answer := _answer(solution, taken, is_needed=test.roles.get("rating") is None):
+        role = "rating" if _has_items(test) else "target"
+        found["chosen" if "candidates" in find_lists(test) else role] = answer
+    return found
 
 
 def _with_pair_ids(solution: Sheet, test: Sheet) -> Sheet:
@@ -134,8 +131,7 @@ def _has_items(test: Sheet) -> bool:
 
 
 def _same_named(sheet: Sheet, column: SheetColumn) -> SheetColumn | None:
-    alike = (one for one in sheet.columns if names.plain(one.name) == names.plain(column.name))
-    return next(alike, None) if sheet.header and column.sheet.header else None
+    return sheet.by_name.get(names.plain(column.name)) if column.sheet.header else None
 
 
 def _keys(
@@ -144,14 +140,14 @@ def _keys(
     """The pairs of columns, in the test file and the solution, that say which row is which."""
     pairs = ((own, _same_named(solution, own)) for own in test.columns if own is not labels)
     shared = [(own, theirs) for own, theirs in pairs if theirs and own.name.casefold() != "usage"]
-    row_ids = [one for one in test.named("row") if one.values.is_unique().all()]
+    row_ids = [one for one in test.named("row") if one.is_distinct]
     if shared:
         return [pair for pair in shared if pair[0] in row_ids][:1] or shared
     theirs = next(iter(solution.named("row")), None)
     if theirs is None:
         return []
     ours = test.named("row", "query") + test.columns[:1]
-    distinct = [one for one in ours if one.values.is_unique().all()]
+    distinct = [one for one in ours if one.is_distinct]
     steps = theirs.text.cast(pl.Int64, strict=False).diff()[1:]
     if not test.named("row") and not steps.has_nulls() and (steps == 1).all():
         return []
@@ -184,9 +180,8 @@ def _solution_rows(
     )
     is_first = theirs.select(pl.struct(pl.all()).is_first_distinct()).to_series()
     keys[0][1].refuse(~is_first, "has an earlier row too.")
-    rows = ours.join(theirs.with_row_index("row"), ours.columns, "left", maintain_order="left")[
-        "row"
-    ]
+    numbered = theirs.with_row_index("row")
+    rows = ours.join(numbered, ours.columns, "left", maintain_order="left")["row"]
     if rows.has_nulls():
         for own, other in zip(map(as_text, ours), map(as_text, theirs), strict=True):
             require_same_spelling("row", (test.name, own.unique()), (solution.name, other.unique()))

@@ -30,8 +30,6 @@ ZIP_MAGIC = b"PK\x03\x04"
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 _ANY_RATIO_BYTES = 64 << 20
-# A JSON document is often written as one line.
-_MAX_JSON_LINE_BYTES = 256 << 20
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -86,16 +84,15 @@ class File:
             return stream.read(size)
 
     @contextmanager
-    def open_text(self, encoding: str | None) -> Iterator[tuple[IO[str], str]]:
-        """The text, with `\\n` for any line end, and its encoding. Limits are checked first."""
-        self._check_lines()
-        if encoding is None:
-            # ASCII blocks say nothing of the encoding, and would make a large file slow to judge.
-            evidence = b"".join(block for block in self._blocks() if not block.isascii())
-            encoding = _encoding(self.name, evidence)
+    def open_text(self, encoding: str | None) -> Iterator[tuple[IO[str], str, int]]:
+        """The text, with `\\n` for any line end; its encoding; and the number of its line ends."""
+        line_ends = self._count_lines()
+        # ASCII blocks say nothing of the encoding, and would make a large file slow to judge.
+        telling = (block for block in self._blocks() if not block.isascii())
+        encoding = encoding or _encoding(self.name, b"".join(telling))
         with self.open() as (stream, _):
             try:
-                yield io.TextIOWrapper(stream, encoding), encoding
+                yield io.TextIOWrapper(stream, encoding), encoding, line_ends
             except UnicodeError:
                 raise InputError(
                     f"{self.name} is not text in {encoding}. Name its encoding with --encoding."
@@ -112,9 +109,10 @@ class File:
                 _check_size(self.name, unpacked, raw.tell() - start)
                 yield block
 
-    def _check_lines(self) -> None:
+    def _count_lines(self) -> int:
+        """The line ends, within the limits on lines."""
         is_json = self.read_bytes(1) in (b"[", b"{")
-        longest = _MAX_JSON_LINE_BYTES if is_json else limits.MAX_LINE_BYTES
+        longest = limits.MAX_JSON_BYTES if is_json else limits.MAX_LINE_BYTES
         lines = open_line = 0
         for block in self._blocks():
             line_end = b"\n" if b"\n" in block else b"\r"
@@ -128,7 +126,8 @@ class File:
             if first_end >= 0:
                 open_line = len(block) - 1 - block.rfind(line_end)
                 lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == line_end[0]))
-                check_rows(self.name, lines - 1)
+                limits.check_table(self.name, lines - 1)
+        return lines
 
 
 def _encoding(name: str, content: bytes) -> str:
@@ -141,11 +140,6 @@ def _encoding(name: str, content: bytes) -> str:
             "name that, as in --encoding gbk."
         )
     return _ENCODINGS[min((match.encoding for match in matches), key=known.index)]
-
-
-def check_rows(name: str, rows: int) -> None:
-    if rows > limits.MAX_ROWS:
-        raise InputError(f"{name} has more rows than the limit of {limits.MAX_ROWS:,}.")
 
 
 def _check_size(name: str, unpacked: int, packed: int) -> None:

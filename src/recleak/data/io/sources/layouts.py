@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import Self, TypeAlias
 
@@ -18,9 +19,9 @@ from recleak.data.settings import ReadSettings, SplitSettings
 SAMPLE_SUBMISSION = r".*submission.*"
 ROW_PARTS = ("train", "validation", "test", "solution", "negatives")
 
-_ENDING = (
-    r"(\.(csv|tsv|txt|dat|data|ascii|jsonl?|ndjson|parquet|pq|feather|arrow|xlsx|mtx|npz|pkl))?"
-    r"(\.(gz|bz2|xz|zst|zip))?"
+_ENDINGS = (
+    r"\.(gz|bz2|xz|zst|zip)$",
+    r"\.(csv|tsv|txt|dat|data|ascii|jsonl?|ndjson|parquet|pq|feather|arrow|xlsx|mtx|npz|pkl)$",
 )
 _AROUND = r"(.*[-_. ])?({})([-_. ].*)?"
 # Each part's names, from the most telling. A file goes to the first part that claims it.
@@ -41,7 +42,7 @@ _NAMES = {
     ),
 }
 _PAPERWORK = (
-    rf"(readme|licen[cs]e|{SIMULATED_MARK}).*|.*\.(md|html|pdf|py|ipynb|sh|pl|png|jpg)"
+    rf"(readme|licen[cs]e|{SIMULATED_MARK.lower()}).*|.*\.(md|html|pdf|py|ipynb|sh|pl|png|jpg)"
     r"|dataset[-_](info|dict|metadata)|(state|report)\.json|thumbs\.db|desktop\.ini"
 )
 
@@ -58,6 +59,10 @@ class Layout:
     """What a path says of itself."""
     is_folder: bool = False
     has_given_test: bool = False
+
+    @property
+    def row_parts(self) -> dict[str, object]:
+        return {part: self.parts[part] for part in ROW_PARTS if part in self.parts}
 
     @property
     def awaits_answers(self) -> bool:
@@ -147,7 +152,9 @@ def _find_layout(source: object, given: Mapping[str, object]) -> Layout:
 
 
 def is_named(pattern: str, name: str) -> bool:
-    return bool(re.fullmatch(f"({pattern}){_ENDING}", name, re.IGNORECASE))
+    """Whether a file's name fits in lower case, with or without its usual endings."""
+    stems = accumulate(_ENDINGS, lambda stem, end: re.sub(end, "", stem), initial=name.lower())
+    return any(re.fullmatch(pattern, stem) for stem in stems)
 
 
 def _without_part_folders(tables: Tables) -> Tables:
