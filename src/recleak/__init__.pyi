@@ -26,6 +26,7 @@ from .mask.sweep import sweep as sweep
 from .mask.unmasking import unmask as unmask
 from .metrics.base import Answers as Answers
 from .metrics.base import Metric as Metric
+from .metrics.evaluate import score_rankings as score_rankings
 from .models.baselines.base import Baseline as Baseline
 from .models.simulation.simulator import SimulationSettings as SimulationSettings
 from .models.simulation.simulator import simulate as simulate

@@ -1,5 +1,9 @@
 import json
 import re
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -134,3 +138,17 @@ def test_movielens_keeps_its_use_and_loses_its_leak(real_data, tmp_path):
     users = pl.read_csv(tmp_path / "c/public/users.csv")
     assert (len(users), users.columns) == (943, ["user", "age", "gender", "occupation", "zip code"])
     assert users.group_by(users.columns[1:]).len()["len"].min() >= 5
+
+
+def test_an_unscored_competition_of_format_1_is_replaced(small, tmp_path):
+    stored = Path(__file__).parents[1] / "fixtures/competitions/ladder"
+    folder = tmp_path / "c"
+    for part in ("public", "private"):
+        shutil.copytree(stored / part, folder / part)
+    with pytest.raises(recleak.InputError, match="holds recorded scores"):
+        harden(small, folder, time="drop", overwrite=True)
+    with closing(sqlite3.connect(folder / "private/scores.sqlite")) as store:
+        store.executescript("DELETE FROM submissions; DELETE FROM states")
+    harden(small, folder, time="drop", overwrite=True)
+    assert json.loads((folder / "private/scorer.json").read_text())["format"] == 2
+    assert recleak.score(folder, folder / "public/sample_submission.csv", team="a").submission == 1

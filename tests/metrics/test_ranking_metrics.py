@@ -3,10 +3,11 @@
 from itertools import permutations
 
 import numpy as np
+import polars as pl
 import pytest
 import pytrec_eval
 
-from recleak import InputError
+from recleak import InputError, score_rankings
 from recleak.metrics import Answers, get_metric
 
 NAMES = [f"{family}@{k}" for family in ("ndcg", "mrr", "recall", "hit", "map") for k in (1, 3, 9)]
@@ -94,3 +95,53 @@ def test_no_hit_at_all_scores_zero(size):
 def test_a_cutoff_is_needed(name):
     with pytest.raises(InputError, match="cutoff from 1 to"):
         get_metric(name)
+
+
+FORMS = {
+    "lists": lambda lists: lists,
+    "text": lambda lists: [tuple(map(str, each)) for each in lists],
+    "arrays": lambda lists: [np.array(each) for each in lists],
+    "column": lambda lists: pl.Series(lists, dtype=pl.List(pl.Int64)),
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_rankings_in_memory_score_as_the_plain_definitions_do(form):
+    rng = np.random.default_rng(0)
+    rankings = [rng.permutation(15)[: rng.integers(13)].tolist() for _ in range(100)]
+    relevant = [rng.integers(15, size=rng.integers(6)).tolist() for _ in range(100)]
+    scores = score_rankings(form(rankings), form(relevant), NAMES)
+    for name in NAMES:
+        pairs = zip(rankings, relevant, strict=True)
+        expected = [plain(name, np.isin(ranked, right), len(set(right))) for ranked, right in pairs]
+        np.testing.assert_allclose(scores.per_list[name], expected, atol=1e-12)
+        assert scores.mean[name] == pytest.approx(np.mean(expected))
+
+
+def test_dicts_are_matched_by_user_and_a_matrix_by_row():
+    scores = score_rankings({"b": [1, 2], "a": [2, 1]}, {"a": {1}, "b": {1}}, "mrr@1000")
+    assert scores.per_list["mrr@1000"].tolist() == [0.5, 1]
+    assert score_rankings(np.array([[1, 2], [2, 1]]), [[3], [3]]).mean == {"ndcg@10": 0}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([[1], [2, 2]], [[1], [2]]), "Ranking 1, counted from 0, has a repeated"),
+        (([[1]], [[1], [2]]), "1 rankings and 2 lists"),
+        (([], []), "0 rankings"),
+        (({"a": [1]}, {"b": [1], "a": [1]}), "'b' is in only one"),
+        (({"a": [1]}, [[1]]), "both"),
+        (([{1: 0.2, 2: 0.9}], [[1]]), "not a dict"),
+        (([{1, 2}], [[1]]), "not a set"),
+        ((["1 2"], [[1]]), "not a str"),
+        (([[1]], [1]), "relevant should hold lists of item ids"),
+        ((None, [[1]]), "rankings should hold"),
+        (([[[1]]], [[1]]), "numbers or text"),
+        (([[1]], [["1"]]), "text in one"),
+        (([[1]], [[1]], "auc"), "AUC does not score"),
+    ],
+)
+def test_rankings_that_would_score_wrongly_are_refused(arguments, message):
+    with pytest.raises(InputError, match=message):
+        score_rankings(*arguments)

@@ -79,6 +79,8 @@ class Hits:
         entry = np.flatnonzero(self.right_above == 0)
         for step in range(len(weights)):
             entry = entry[(self.above[entry] + step < len(weights)) & (none_yet[entry] > 0)]
+            if not len(entry):
+                break
             chance = self.right[entry] / (self.tied[entry] - step)
             expected[entry] += none_yet[entry] * chance * weights[self.above[entry] + step]
             none_yet[entry] *= 1 - chance
@@ -95,7 +97,7 @@ class TopK(Metric):
     bounds = ANY_NUMBER
 
     def __init__(self, cutoff: int) -> None:
-        self.cutoff = cutoff
+        self.cutoff, self.ranks = cutoff, np.arange(1.0, cutoff + 1)
         self.name = self.label.lower()
 
     @property
@@ -106,7 +108,7 @@ class TopK(Metric):
         return TOP_K_TOLERANCE
 
     def terms(self, answers: Answers, predictions: Floats) -> Floats:
-        return self.of_hits(Hits.of(answers, predictions), np.arange(1.0, self.cutoff + 1))
+        return self.of_hits(Hits.of(answers, predictions), self.ranks)
 
     @abstractmethod
     def of_hits(self, hits: Hits, ranks: Floats) -> Floats:
