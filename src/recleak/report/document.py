@@ -32,7 +32,11 @@ _FRAME_COLUMNS = {
 
 
 class Report(Frozen):
-    """Findings, and how the data behind them was read. It holds no id, label or secret."""
+    """Findings, and how the data behind them was read. It holds no id, label or secret.
+
+    `findings` has them all, `leaks` those that are no what-ifs, and `headline` the verdict in
+    words. `write` saves the page and the JSON into a folder, and `read` opens them again.
+    """
 
     seed: int | None
     """None for a release, whose seed is a secret."""

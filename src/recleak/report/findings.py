@@ -15,6 +15,8 @@ class Finding(Frozen):
     """One question about a release, and its answer. It holds no id, label or secret.
 
     `gain` is positive where the attacker wins; `low` and `high` bound it with 95% confidence.
+    `verdict` is `leak`, `inconclusive`, `none-found` or `not-applicable`, and `reason` says why.
+    The numbers are None where nothing was measured. `fix` is advice, for an open finding.
     A `what_if` finding is about a leaderboard or a masking that the owner did not describe.
     """
 

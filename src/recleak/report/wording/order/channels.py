@@ -62,8 +62,8 @@ def _logging_policy(result: ChannelResult) -> Wording:
     return Wording(
         subject="what the recommender showed next",
         knows="their order: by time, or else by their place in the files",
-        remark="The recommender that collected this data reacted to each answer, so its next "
-        "choices give that answer away.",
+        remark="The recommender that collected the data may have reacted to each answer, and its "
+        "next choices would then give that answer away.",
         fix="Hide the order of the log: publish no times, or only coarse ones, and shuffle the "
         "rows. `recleak harden` does this and checks the result.",
         figures=asdict(policy) if isinstance(policy, Policy) else {},
