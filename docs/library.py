@@ -1,15 +1,15 @@
 """Write library.md from the signatures and docstrings of the public names: make docs"""
 
+import ast
 import inspect
 import re
 from dataclasses import is_dataclass
-from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from pydantic import BaseModel
 
 import recleak
-from recleak.core.settings import Settings
 from recleak.data.settings import SplitSettings
 
 PAGE = Path(__file__).with_suffix(".md")
@@ -17,11 +17,13 @@ OPENING = """# The library
 
 The public names are those of the `recleak` package itself; its modules are private. Wherever a
 function takes data, it takes a path, a known name such as `ml-100k`, a Polars or pandas frame, or a
-`Ratings`. Results are frozen. `make docs` writes this page from the docstrings.
+`Ratings`. Results are frozen. The same `seed` gives the same result, but for the last digits on
+another processor. `make docs` writes this page from the docstrings.
 
 ## Reading options
 
-Functions with `**options` take these, which are the [commands' options](input.md) with `_` for `-`.
+The functions that read data take these as `**options`. They are the [commands' options](input.md),
+with `_` for `-`.
 """
 
 
@@ -60,36 +62,67 @@ def default_of(field):
 
 
 def members(kind):
-    fields = kind.model_fields if issubclass(kind, BaseModel) else {}
-    fields = kind.__dataclass_fields__ if is_dataclass(kind) else fields
-    names = [f"`{name}`" for name in fields if not name.startswith("_")]
-    for name, member in vars(kind).items():
-        if name.startswith(("_", "model_")):
-            continue
-        if isinstance(member, property | cached_property):
-            names.append(f"`{name}`")
-        elif inspect.isroutine(getattr(kind, name, None)):
-            names.append(f"`{call(name, getattr(kind, name))}`")
-    return f"It has {', '.join(names)}." if names else ""
+    """Each public field, property and method, with the first paragraph of its docstring."""
+    found = {}
+    for base in reversed(kind.__mro__):
+        if base.__module__.startswith("recleak."):
+            found |= declared(base)
+    lines = [f"- `{name}`: {one_line(about)}" for name, about in found.items() if about]
+    if plain := [f"`{name}`" for name, about in found.items() if not about]:
+        lines.insert(0, f"It has {', '.join(plain)}{', and:' if lines else '.'}\n")
+    return "\n".join(lines).strip()
 
 
-def entry(name):
-    thing = getattr(recleak, name)
+def declared(kind):
+    """From the source, since Python keeps no docstring of a field."""
+    body, found = ast.parse(inspect.getsource(kind)).body[0].body, {}
+    for node, after in pairwise([*body, None]):
+        if isinstance(node, ast.AnnAssign):
+            found[node.target.id] = after.value.value if isinstance(after, ast.Expr) else ""
+        elif isinstance(node, ast.FunctionDef):
+            member = getattr(kind, node.name)
+            is_call = inspect.isfunction(member) or inspect.ismethod(member)
+            found[call(node.name, member) if is_call else node.name] = ast.get_docstring(node) or ""
+    return {name: about.split("\n\n")[0] for name, about in found.items() if name[0] != "_"}
+
+
+def result_of(function):
+    """The class of ours that a function returns, if it does."""
+    kind = inspect.signature(function).return_annotation
+    is_record = inspect.isclass(kind) and (is_dataclass(kind) or issubclass(kind, BaseModel))
+    return kind if is_record else None
+
+
+def entry(thing):
+    name = thing.__name__
     if not inspect.isclass(thing):
-        parts = f"`{call(name, thing)}`", prose(thing)
-    elif issubclass(thing, Settings):
+        result = result_of(thing)
+        gives = f" gives [`{result.__name__}`](#{result.__name__.lower()})" if result else ""
+        parts = f"`{call(name, thing)}`{gives}", prose(thing)
+    elif is_settings(thing):
         parts = prose(thing) if thing.__doc__ else "", options(thing)
     else:
-        parts = prose(thing), members(thing)
+        has_prose = ast.get_docstring(ast.parse(inspect.getsource(thing)).body[0])
+        parts = prose(thing) if has_prose else "", members(thing)
     return "\n\n".join(filter(None, [f"### `{name}`", *parts]))
 
 
+def is_settings(kind):
+    return kind.__name__.endswith("Settings")
+
+
 def page():
-    groups = {"Functions": [], "Settings": [], "Types and errors": []}
-    for name in recleak.__all__:
-        kind = "Settings" if name.endswith("Settings") else "Types and errors"
-        groups["Functions" if name[0].islower() else kind].append(entry(name))
-    sections = (f"## {title}\n\n" + "\n\n".join(entries) for title, entries in groups.items())
+    public = [getattr(recleak, name) for name in recleak.__all__]
+    classes = [thing for thing in public if inspect.isclass(thing)]
+    functions = [thing for thing in public if thing not in classes]
+    results = {result_of(function) for function in functions} - {None, *classes}
+    groups = {
+        "Functions": functions,
+        "Settings": filter(is_settings, classes),
+        "Types and errors": [kind for kind in classes if not is_settings(kind)],
+        "What the functions give": sorted(results, key=lambda kind: kind.__name__),
+    }
+    sections = (f"## {title}\n\n" + "\n\n".join(map(entry, of)) for title, of in groups.items())
     return "\n\n".join([OPENING.strip(), options(SplitSettings), *sections]) + "\n"
 
 

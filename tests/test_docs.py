@@ -1,5 +1,6 @@
 """The manual's `sh` and `python` examples run, page by page, and its links lead somewhere."""
 
+import inspect
 import re
 import runpy
 import shlex
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import recleak
 from recleak.cli.app import run
 
 ROOT = Path(__file__).parent.parent
@@ -47,3 +49,12 @@ def test_links_lead_somewhere():
 def test_the_librarys_reference_is_up_to_date():
     written = runpy.run_path(str(ROOT / "docs/library.py"))["page"]()
     assert (ROOT / "docs/library.md").read_text("utf-8") == written, "run make docs"
+
+
+def test_the_librarys_reference_explains_every_parameter():
+    told_once = {"data", "seed", "options"}
+    for function in filter(inspect.isfunction, (getattr(recleak, n) for n in recleak.__all__)):
+        for parameter in inspect.signature(function).parameters.keys() - told_once:
+            assert re.search(f"`{parameter}`|^{parameter}$", inspect.getdoc(function), re.M), (
+                f"{function.__name__} does not explain {parameter}"
+            )

@@ -40,7 +40,7 @@ def audit(
     options are those of `load_split`: with `test`, `data` is the training part, and without, a test
     part is cut from it. `probe` and `privacy` describe your leaderboard and your masking; without
     them, those findings are what-ifs under common settings. A metric named in `order` or in `probe`
-    serves both.
+    serves both. `baseline` is your own model's predictions, to take the honest model's place.
     """
     split = load_split(builtin_log() if data is None else data, seed=seed, **options)
     order, probe = order or OrderSettings(), probe or ProbeSettings()
@@ -69,6 +69,7 @@ def audit_order(
 ) -> Report:
     """Fit an honest model, and report what each channel of the published files adds to it.
 
+    `settings` name the metric, the tolerance and the columns that are known in advance.
     `baseline` is your own model's predictions for the test rows, to take that model's place.
     """
     split, settings = load_split(data, seed=seed, **options), settings or OrderSettings()
@@ -88,6 +89,7 @@ def audit_probe(
 ) -> Report:
     """Attack the test labels through a simulated leaderboard, and report what that gains.
 
+    `settings` describe the leaderboard; without them, the findings are what-ifs.
     `baseline` is your own model's predictions for the test rows, for the attacker to start from.
     The columns that are `known_in_advance` join the honest model.
     """

@@ -51,6 +51,8 @@ def limit_threads(jobs: int) -> None:
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Run the work inside the block on `jobs` cores (default: all), or on a Dask cluster.
 
+    `scheduler` is the address of that cluster's scheduler.
+
     Polars sizes its threads once, on import, so it follows `jobs` only if it first loads here.
     """
     if jobs is not None and jobs < 1:

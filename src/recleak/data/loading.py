@@ -44,8 +44,9 @@ def load_split(
 ) -> Split:
     """Read a training part and a test part, or read one table and cut it as `split` says.
 
-    A `Split`, or a folder's own train and test files, stay as they are unless another split than
-    `random` is asked for. The options are the fields of `SplitSettings`, for both parts.
+    `source` is anything that `load` reads, or a `Split`. That, or a folder's own train and test
+    files, stay as they are unless another split than `random` is asked for. The options
+    are the fields of `SplitSettings`, for both parts.
     """
     given: dict[str, Any] = {**options}
     settings = SplitSettings(**given)

@@ -49,7 +49,9 @@ class Hardened:
     rules: Rules
     choice: Choice
     honest_loss: float
+    """How much worse the honest model scores on the written files than on yours."""
     before: Report
+    """The audit of the release as you gave it."""
     report: Report
     upload: Path | None
     """For a platform, the page with the steps to take there."""
@@ -83,6 +85,8 @@ def harden(
 
     Parameters
     ----------
+    out
+        The folder to write.
     time
         What to publish of the times. `auto` takes the mildest change that closes their leak.
     known_in_advance
@@ -95,6 +99,8 @@ def harden(
         Also write the upload for `kaggle`, `codabench`, `evalai` or `evalai-remote`.
     accept_leak
         Write the competition even if it leaks.
+    overwrite
+        Replace an earlier competition in `out`, if it has no scores and no files of yours.
     seed
         For tests only: whoever guesses it can undo the shuffle.
     command

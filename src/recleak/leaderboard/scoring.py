@@ -39,6 +39,9 @@ def score_submission(
 ) -> tuple[float, State]:
     """The score to show for the public rows, and the team's state to keep for its next submission.
 
+    The `predictions` are scored against the `labels` in `metric`, and `mechanism` decides what to
+    show, drawing any noise from `rng`. `state` is what the team's last call gave, or else None.
+
     Predictions that the metric does not take raise `InputError`. The state is empty where the
     mechanism keeps none. It may reveal labels: keep it private. Thresholdout alone needs
     `private`, the submission's exact score on the private rows, and `honest`.

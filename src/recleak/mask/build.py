@@ -62,11 +62,14 @@ def mask(
 ) -> Masked:
     """Mask every rating, with `options` as the settings of the named scheme.
 
-    With no scheme, it is the most useful setting that passes the audit. A release that fails raises
+    With no `scheme`, it is the most useful setting that passes the audit. A failing release raises
     `LeakError`, short of `accept_leak`. `out` is the file to write, and `report` a folder for its
     audit. `key` is a `Key`, or a file that is made if missing: it is bound to the scheme and its
     settings, and records this release. `seed` is for tests: whoever guesses it can undo the
     release. To set how `data` is read, pass the result of `load`.
+
+    `keep_ids` releases the user ids in place of pseudonyms, `tolerance` is the largest gain that
+    you accept, and `overwrite` lets `out` replace a file. Turning `attack` off skips the audit.
 
     >>> frame = pl.DataFrame({"user": ["a", "a", "b"], "item": [1, 2, 3], "rating": [5, 1, 4]})
     >>> mask(frame, scheme="grouped", beta=0.5, attack=False).ratings.columns

@@ -37,8 +37,8 @@ class _Moments:
 def estimate(release: Source | Masked, settings: str | Path | None = None) -> pl.DataFrame:
     """A row for each item shown: `count` and `like_rate`, each with `_low` and `_high` at 95%.
 
-    The settings are read from the file beside the release, unless `settings` names it. A like
-    rate is null where the release says nothing of it.
+    `release` is what `mask` gave or wrote. Its settings are read from the file beside it, unless
+    `settings` names another. A like rate is null where the release says nothing of it.
     """
     if isinstance(release, Masked):
         about, ratings = release.description, load(release.ratings)

@@ -51,6 +51,8 @@ def sweep(
     """Mask the ratings in each way, attack the result, and train a recommender on it.
 
     Without `schemes`, each scheme is tried at a few strengths that suit this data's density.
+    The best is the least exposed that loses at most `max_loss` of the data's use, as a fraction.
+    `tolerance` is the largest gain with which a setting passes.
     """
     if not 0 <= max_loss <= 1:
         raise InputError(f"max_loss is a fraction between 0 and 1, not {max_loss}.")

@@ -52,11 +52,14 @@ def unmask(
     seed: int = DEFAULT_SEED,
     **settings: float | None,
 ) -> Unmasked:
-    """Give each masked row the chance that it is real, and that its true rating is a like.
+    """Give each row of `masked` the chance that it is real, and that its true rating is a like.
 
     The values may be on any scale, or missing. `settings` are the scheme's, such as `beta`; those
     left out are estimated, unless `mask` wrote them beside the file. A list of releases of
     the same users is compared.
+
+    `scheme` is the one that comes closest to the masking: by default `grouped`, or `ldp` where an
+    epsilon is given. `tolerance` is the largest gain that is no leak.
 
     `truth` only scores the first release, and tests a claimed `epsilon`: the guesses are the same
     without it. Where ids were replaced, it needs the `key` of `mask`, or an `id_map` of users (and

@@ -55,6 +55,7 @@ def recover_labels(
     what your leaderboard shows. `metric`, `mechanism`, `decimals`, `eta`, `noise` and
     `public_share` describe that function to the attacker: none of them is applied to its answers.
     Whether it rounds or truncates is told from the answers, where they allow exact decoding.
+    `attack` names one attack, as in `ProbeSettings`; `auto` takes the strongest.
 
     >>> import polars as pl
     >>> hidden = np.random.default_rng(0).integers(2, size=200)

@@ -37,7 +37,11 @@ def reproduce_okkalioglu(
     repeats: int = 100,
     seed: int = DEFAULT_SEED,
 ) -> Reproduction:
-    """Run the paper's experiments. It used ML-100k, and IMDb's vote counts as `item_popularity`."""
+    """Run the paper's experiments, each `repeats` times.
+
+    It used ML-100k as `ratings`, and IMDb's vote counts as `item_popularity`. `rules` say which
+    ages rate which genres, for its three-phase attack.
+    """
     if not 2 <= repeats <= MAX_TRIALS:
         raise InputError(f"repeats should be from 2 to {MAX_TRIALS:,}, not {repeats}.")
     ratings = load(ratings)

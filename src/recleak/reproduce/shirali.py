@@ -38,7 +38,10 @@ class ShiraliSettings(Settings):
 def reproduce_shirali(
     data: Source = "ml-100k", *, settings: ShiraliSettings | None = None, seed: int = DEFAULT_SEED
 ) -> Reproduction:
-    """Run the paper's experiments. `data` is the whole of ML-100k, with its side tables."""
+    """Run the paper's experiments, as often as `settings` say.
+
+    `data` is the whole of ML-100k, with its side tables.
+    """
     settings = settings or ShiraliSettings()
     ratings = load(data)
     require_labels(ratings)

@@ -35,7 +35,7 @@ class Score(Frozen):
 
 
 def score(competition: str | Path, submission: TableSource, *, team: str) -> Score:
-    """Score a file or frame of row ids with predictions or ranked items, and record it.
+    """Score and record a `submission`: a file or frame of row ids with predictions or items.
 
     `competition` is the folder that `harden` wrote, and `team` names whose budget is spent.
     A malformed submission raises `InputError`, and a spent budget `BudgetError`. Neither is
@@ -80,9 +80,10 @@ def score(competition: str | Path, submission: TableSource, *, team: str) -> Sco
 
 
 def select(competition: str | Path, submissions: Iterable[int], *, team: str) -> tuple[int, ...]:
-    """Choose, by their numbers, the submissions of a team that count in the final ranking.
+    """Choose, by their numbers, the `submissions` of a `team` that count in the final ranking.
 
-    This replaces the team's earlier choice, and tells it nothing about their scores.
+    `competition` is the folder that `harden` wrote. This replaces the team's earlier choice, and
+    tells it nothing about their scores.
     """
     folder = Competition.at(competition)
     folder.read_rules()

@@ -64,7 +64,7 @@ class Ranking(Frozen):
 
 
 def board(competition: str | Path, *, final: bool = False) -> Ranking:
-    """Rank the teams in a competition's folder by the best score that each was shown.
+    """Rank the teams in the folder `competition` by the best score that each was shown.
 
     With `final`, rank by the private score: the better of the submissions that a team selected,
     or else that of its submission with the best exact public score. That tells about the labels,

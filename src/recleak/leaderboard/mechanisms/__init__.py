@@ -16,7 +16,10 @@ MECHANISMS: dict[str, type[Mechanism]] = {
 
 
 def make_mechanism(name: str, **options: Any) -> Mechanism:
-    """The named mechanism. Options that are None take its defaults.
+    """A leaderboard's rule for what to show.
+
+    `name` and the options are those of `ProbeSettings.mechanism`, such as `ladder` with `eta`.
+    Options that are None take their defaults.
 
     >>> make_mechanism("ladder", eta=0.01, decimals=None).as_settings()
     {'name': 'ladder', 'eta': 0.01}

@@ -64,7 +64,9 @@ class SimulationSettings(Settings):
 
 
 def simulate(settings: SimulationSettings | None = None, *, seed: int = DEFAULT_SEED) -> Ratings:
-    """A log of 0/1 ratings, one a minute. A k-NN's log has its vectors as attributes.
+    """A log of 0/1 ratings, one a minute, from the recommender that `settings` describe.
+
+    A k-NN's log has its vectors as attributes.
 
     >>> simulate(SimulationSettings(events=500, user_count=40, item_count=20))
     Ratings(500 rows, 40 users, 20 items)

@@ -23,7 +23,9 @@ SCHEMES: dict[str, type[Scheme]] = {
 
 
 def make_scheme(scheme: str | Scheme, **options: Any) -> Scheme:
-    """The scheme of that name, with those settings.
+    """A way to mask ratings, with the options that `PrivacySettings` lists for it.
+
+    `scheme` is `synthetic`, `ldp`, `grouped`, `decoys` or `padded`.
 
     >>> print(make_scheme("grouped", beta=0.1))
     grouped (theta 0.65, groups 3, beta 0.1)
