@@ -53,9 +53,8 @@ class Line:
         return line
 
     def _arrange(self, group: Ints | None) -> None:
-        self.order, groups = self._by_key, np.zeros(len(self._by_key), np.int32)
-        if group is not None:
-            self.order, groups = _grouped(self._by_key, group)
+        rows = self._by_key
+        self.order, groups = (rows, 0 * rows) if group is None else _grouped(rows, group)
         self.place, self._level = _places(self.order), self._level_of_row.take(self.order)
         self.group, self.tied = Window(*runs(groups, groups)), Window(*runs(self._level, groups))
 

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from recleak.core.arrays import Bools, Numbers
+from recleak.core.arrays import Numbers
 from recleak.data.ratings import Ratings
 from recleak.data.splits import Split
 from recleak.models.baselines.folds import is_cold
-from recleak.tasks.base import STRAY_SHARE, Public
+from recleak.tasks.base import STRAY_SHARE, has_later_training
 
 _LEAST_STEPS = 20
 """Fewer rows than this can be in order by chance."""
@@ -29,20 +29,30 @@ class Facts:
     @classmethod
     def of(cls, split: Split) -> Self:
         train, test = split.train, split.test
-        rows = Public(train=train, test=test, one_file=split.kind != "given")
-        repeats = pl.Series(test.pairs).is_in(pl.Series(train.pairs).implode())
-        kinds: dict[str, Bools] = {"pair_in_training": repeats.to_numpy()}
-        if rows.instants is not None:
-            kinds |= {
-                "later_training": rows.has_later_training(np.zeros_like(rows.user)),
-                "later_training_of_user": rows.has_later_training(rows.user),
-                "later_training_of_item": rows.has_later_training(rows.item),
-                "tied_with_training": ~is_cold(*np.split(rows.instants, [len(train)])),
+        shares = {"pair_in_training": _share_among(test.pairs, train.pairs)}
+        if train.time is not None and test.time is not None:
+            shares |= {
+                "later_training": float(np.mean(test.time < train.time.max())),
+                "later_training_of_user": float(has_later_training(train, test, "user").mean()),
+                "later_training_of_item": float(has_later_training(train, test, "item").mean()),
+                "tied_with_training": _share_among(_instants(test), _instants(train)),
             }
-        kinds["cold_user"] = is_cold(train.user, test.user)
-        kinds["cold_item"] = is_cold(train.item, test.item)
-        shares = {kind: float(marks.mean()) for kind, marks in kinds.items()}
+        shares["cold_user"] = float(is_cold(train.user, test.user).mean())
+        shares["cold_item"] = float(is_cold(train.item, test.item).mean())
         return cls(shares, _sorting(train), _sorting(test))
+
+
+def _instants(rows: Ratings) -> Numbers:
+    """A hash of each row's user and time. At 64 bits, collisions move no share."""
+    instants = pl.DataFrame({"user": rows.user, "time": rows.time}).cast(pl.Int64)
+    return instants.hash_rows().to_numpy(writable=True)
+
+
+def _share_among(asked: Numbers, known: Numbers) -> float:
+    """It sorts both in place, which spares memory."""
+    asked.sort()
+    known.sort()
+    return float(np.mean(known.take(np.searchsorted(known, asked), mode="clip") == asked))
 
 
 def _sorting(rows: Ratings) -> tuple[str, ...]:

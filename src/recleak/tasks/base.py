@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recleak.core.arrays import Bools, Floats, Ints
+from recleak.core.codes import dense_codes
 from recleak.data.loading import TableSource
 from recleak.data.ratings import Ratings, TaskName
 from recleak.data.splits import Split
 from recleak.metrics import Answers, Metric, Target
 from recleak.models.baselines.base import Baseline, Candidates
-from recleak.models.columns.aggregates import AggregateFinder
+from recleak.models.columns.aggregates import AggregateFinder, Role
 from recleak.models.columns.column import Column
 from recleak.models.line import Chain
 
@@ -79,8 +80,8 @@ class Public:
         """One code for the rows that a user stamped with the same time."""
         if self.time is None:
             return None
-        times, level = np.unique(self.time, return_inverse=True)
-        return np.unique(self.user.astype(np.int64) * len(times) + level, return_inverse=True)[1]
+        times, level = dense_codes(self.time)
+        return dense_codes(self.user.astype(np.int64) * len(times) + level)[1]
 
     @cached_property
     def chains(self) -> dict[str, Chain]:
@@ -99,19 +100,12 @@ class Public:
             "file": Chain.of(in_files, np.zeros(len(self), np.int8)),
         }
 
-    def has_later_training(self, group: Ints) -> Bools:
-        """For each test row, whether its group has a training row with a later time."""
-        if self.time is None:
-            return np.zeros(len(self.test), bool)
-        cut = len(self.train)
-        latest = np.full(group.max() + 1, self.time.min())
-        np.maximum.at(latest, group[:cut], self.time[:cut])
-        return np.asarray(latest[group[cut:]] > self.time[cut:])
-
     @cached_property
     def looks_forward(self) -> bool:
         """Whether the task is to foretell each user's future."""
-        return self.time is not None and self.has_later_training(self.user).mean() < STRAY_SHARE
+        if self.train.time is None or self.test.time is None:
+            return False
+        return bool(has_later_training(self.train, self.test, "user").mean() < STRAY_SHARE)
 
     def shuffled(self, name: str, rng: np.random.Generator) -> Self:
         """The same rows, with one field of `Ratings` dealt out afresh within each part."""
@@ -123,6 +117,14 @@ class Public:
             return replace(part, **{name: values[rng.permutation(len(part))]})
 
         return replace(self, train=shuffle(self.train), test=shuffle(self.test))
+
+
+def has_later_training(train: Ratings, test: Ratings, role: Role) -> Bools:
+    """For each test row, whether its user, or its item, has a training row with a later time."""
+    assert train.time is not None
+    latest = np.full(train.n_users if role == "user" else train.n_items, np.iinfo(np.int64).min)
+    np.maximum.at(latest, getattr(train, role), train.time)
+    return np.asarray(latest[getattr(test, role)] > test.time)
 
 
 class Task(ABC):

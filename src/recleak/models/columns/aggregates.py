@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
+import polars as pl
 
 from recleak.core.arrays import Bools, Floats, Ints, Numbers
 from recleak.data.ratings import Ratings
@@ -99,19 +100,23 @@ class AggregateFinder:
     @cached_property
     def _totals(self) -> dict[Statistic, tuple[Numbers, Floats]]:
         """For each id, a statistic's total over its training rows, and its variance among them."""
-        codes, rows = getattr(self.train, self.role), self._rows[0]
-        levels = np.unique(self.train.values)
-        statistics: list[Statistic] = ["like", "rating"] if len(levels) > 2 else ["like"]
-        statistics += levels.tolist() if 2 < len(levels) <= _MOST_LEVELS else []
-        totals: dict[Statistic, tuple[Numbers, Floats]] = {}
-        for statistic in statistics:
-            values = values_of(self.train, statistic)
-            total = np.bincount(codes, values, len(rows))
-            errors = np.square(values - (total / np.maximum(rows, 1))[codes])
-            totals[statistic] = (
-                total,
-                np.bincount(codes, errors, len(rows)) / np.maximum(rows - 1, 1),
-            )
+        codes, rows, ratings = getattr(self.train, self.role), self._rows[0], self.train.values
+
+        def of_sums(total: Numbers, squares: Numbers) -> tuple[Numbers, Floats]:
+            errors = np.maximum(squares - total**2 / np.maximum(rows, 1), 0)
+            return total, errors / np.maximum(rows - 1, 1)
+
+        def of_marks(marks: Bools) -> tuple[Numbers, Floats]:
+            total = np.bincount(codes[marks], minlength=len(rows)).astype(np.float64)
+            return of_sums(total, total)
+
+        totals: dict[Statistic, tuple[Numbers, Floats]] = {"like": of_marks(self.train.liked)}
+        levels = pl.Series(ratings).unique().sort()
+        if len(levels) > 2:
+            sums = (np.bincount(codes, each, len(rows)) for each in (ratings, ratings**2))
+            totals["rating"] = of_sums(*sums)
+        if 2 < len(levels) <= _MOST_LEVELS:
+            totals |= {level: of_marks(ratings == level) for level in levels}
         return totals
 
 
