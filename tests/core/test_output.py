@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from recleak.core.errors import InputError
-from recleak.core.output import Output, staged, staged_together, write_texts
+from recleak.core.output import Output, staged_together, write_texts
 
 
-def write_folder(target, text, *, fail=False, **options):
-    with staged(target, **options) as draft:
+def write_folder(target, text, *, overwrite, inputs=(), fail=False):
+    with staged_together(Output(target, overwrite), inputs=inputs) as (draft,):
         draft.mkdir()
         (draft / "file").write_text(text)
         if fail:
@@ -68,7 +68,10 @@ def test_a_target_that_cannot_be_written_is_named(tmp_path):
 def test_a_strangers_file_deep_in_an_earlier_output_is_kept(tmp_path):
     (tmp_path / "private").mkdir()
     (tmp_path / "private/notes.txt").write_text("")
-    with pytest.raises(InputError, match=r"notes\.txt"), staged(tmp_path, overwrite=True) as draft:
+    with (
+        pytest.raises(InputError, match=r"notes\.txt"),
+        staged_together(Output(tmp_path, overwrite=True)) as (draft,),
+    ):
         (draft / "private").mkdir(parents=True)
     assert names(tmp_path) == ["private", "private/notes.txt"]
 
@@ -104,7 +107,7 @@ def test_what_is_no_plain_file_is_never_replaced(tmp_path):
 
 def test_a_target_that_appears_during_the_work_is_kept(tmp_path):
     def write():
-        with staged(tmp_path / "out", overwrite=False) as draft:
+        with staged_together(Output(tmp_path / "out")) as (draft,):
             draft.write_text("ours")
             (tmp_path / "out").write_text("theirs")
 
@@ -163,7 +166,7 @@ def test_runs_that_renew_one_file_take_turns(tmp_path):
     counter.write_text("0")
 
     def add_one(_):
-        with staged(counter, overwrite=True) as draft:
+        with staged_together(Output(counter, overwrite=True)) as (draft,):
             draft.write_text(str(int(counter.read_text()) + 1))
 
     with ThreadPoolExecutor(4) as pool:
@@ -178,9 +181,9 @@ def test_the_next_run_clears_up_after_a_killed_one(tmp_path, moment):
     program = f"""
 import os
 from pathlib import Path
-from recleak.core.output import staged
+from recleak.core.output import Output, staged_together
 die = lambda *_: os._exit(9)
-with staged(Path("out"), overwrite=True) as draft:
+with staged_together(Output(Path("out"), overwrite=True)) as (draft,):
     draft.mkdir()
     (draft / "file").write_text("answers")
     {moment}
@@ -192,7 +195,7 @@ with staged(Path("out"), overwrite=True) as draft:
 
 
 def test_a_living_runs_draft_is_left_alone(tmp_path):
-    with staged(tmp_path / "slow", overwrite=False) as draft:
+    with staged_together(Output(tmp_path / "slow")) as (draft,):
         draft.write_text("work")
         write_texts(tmp_path, {"quick": ""})
     assert names(tmp_path) == ["quick", "slow"]

@@ -33,10 +33,6 @@ class Output:
             return target
 
 
-def check_target(target: Path, *, overwrite: bool, inputs: Collection[Path] = ()) -> Path:
-    return Output(target, overwrite).check(inputs)
-
-
 def require_folder(folder: Path) -> None:
     """Refuse a path that is no folder and cannot become one."""
     real = _real(folder)
@@ -77,13 +73,6 @@ def staged_together(*outputs: Output, inputs: Collection[Path] = ()) -> Iterator
     except OSError as error:
         names = " and ".join(str(output.path) for output in outputs)
         raise InputError(f"Cannot write {names}: {error.strerror or error}.") from None
-
-
-@contextmanager
-def staged(target: Path, *, overwrite: bool, inputs: Collection[Path] = ()) -> Iterator[Path]:
-    """Give a path at which to make a file or folder; it becomes `target` if all goes well."""
-    with staged_together(Output(target, overwrite), inputs=inputs) as (draft,):
-        yield draft
 
 
 def write_texts(folder: Path, texts: Mapping[str, str], *, inputs: Collection[Path] = ()) -> None:

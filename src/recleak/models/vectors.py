@@ -6,10 +6,11 @@ import polars as pl
 from recleak.core.arrays import Floats, Ints
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
+from recleak.models.svd import truncated_svd, unit_rows
 
 _MAX_CATEGORIES = 64
+_MOST_ATTRIBUTES = 48
 _AXES = 8
-_POWER_ROUNDS = 3
 
 
 def vectors_of(log: Ratings, *, seed: int) -> tuple[Floats, Floats]:
@@ -32,6 +33,12 @@ def attribute_vectors(attributes: pl.DataFrame | None) -> Floats | None:
     vectors = np.hstack([_encode(column) for column in attributes])
     varying = np.ptp(vectors, axis=0) > 0
     return vectors[:, varying] if varying.any() else None
+
+
+def widest_attributes(attributes: pl.DataFrame | None) -> Floats | None:
+    """The same, in the few dozen axes that vary most."""
+    vectors = attribute_vectors(attributes)
+    return None if vectors is None else vectors[:, np.argsort(-vectors.std(0))[:_MOST_ATTRIBUTES]]
 
 
 def coarsen(vectors: Floats, weights: Ints, most: int) -> Floats:
@@ -82,17 +89,10 @@ def _presence_vectors(log: Ratings, seed: int) -> tuple[Floats, Floats]:
 
     weight = (_count(log.user) * _count(log.item)) ** -0.5
     presence = csr_array((weight, (log.user, log.item)), shape=(log.n_users, log.n_items))
-    items: Floats = generator(seed, "presence vectors").normal(size=(log.n_items, _AXES))
-    for _ in range(_POWER_ROUNDS):
-        items = np.linalg.qr(np.asarray(presence.T @ (presence @ items))).Q
-    return _directions(np.asarray(presence @ items)), _directions(items)
+    items = truncated_svd(presence, _AXES, generator(seed, "presence vectors"), steps=3).vectors
+    # Scaled so that two unrelated directions are at squared distance 1.
+    return unit_rows(presence @ items) * 0.5**0.5, unit_rows(items) * 0.5**0.5
 
 
 def _count(codes: Ints) -> Floats:
     return np.bincount(codes)[codes].astype(np.float64)
-
-
-def _directions(vectors: Floats) -> Floats:
-    """Scaled so that two unrelated directions are at squared distance 1."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.asarray(vectors / np.maximum(lengths, 1e-12) * 0.5**0.5)

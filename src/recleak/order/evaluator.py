@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from recleak.core.arrays import Floats, Ints
+from recleak.core.codes import dense_codes
 from recleak.core.intervals import Estimate
 from recleak.core.measurement import Measurement
 from recleak.core.seeds import generator
@@ -203,7 +204,7 @@ class Evaluator:
     @cached_property
     def _groups(self) -> Ints:
         users = self.problem.candidates.query_users
-        distinct, groups = np.unique(users, return_inverse=True)
+        distinct, groups = dense_codes(users)
         return groups if len(distinct) >= _FEWEST_USERS else np.arange(len(users))
 
     def _selector(self, baseline: Baseline, answers: Answers) -> CrossFittedSelector:

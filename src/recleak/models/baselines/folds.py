@@ -1,9 +1,9 @@
 """Which training rows are held out together, so that they stand in for the test rows."""
 
 import numpy as np
-import polars as pl
 
 from recleak.core.arrays import Bools, Floats, Ints
+from recleak.core.codes import dense_codes
 from recleak.core.errors import InputError
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
@@ -21,11 +21,11 @@ def event_codes(train: Ratings, test: Ratings) -> Ints:
     Copies have the same user, item and time. Time is set aside where there is none, and where
     repeats are no ordinary history.
     """
-    pairs = _codes(pl.Series(np.concatenate([train.pairs, test.pairs])))
+    pairs = dense_codes(np.concatenate([train.pairs, test.pairs]))[1]
     if train.time is None or test.time is None or not _repeats_are_history(pairs, train.values):
         return pairs
-    time = np.concatenate([train.time, test.time])
-    return _codes(pl.DataFrame({"pair": pairs, "time": time}).to_struct())
+    times, moment = dense_codes(np.concatenate([train.time, test.time]))
+    return dense_codes(pairs.astype(np.int64) * len(times) + moment)[1]
 
 
 def _repeats_are_history(pairs: Ints, ratings: Floats) -> bool:
@@ -37,10 +37,6 @@ def _repeats_are_history(pairs: Ints, ratings: Floats) -> bool:
     means = np.bincount(in_training, ratings)[in_training] / counts[in_training]
     repeats = len(ratings) - np.count_nonzero(counts)
     return bool(np.square(ratings - means).sum() > _LEAST_CHANGE * repeats * ratings.var())
-
-
-def _codes(values: pl.Series) -> Ints:
-    return values.rank("dense").to_numpy().astype(np.int32) - 1
 
 
 def is_cold(known: Ints, asked: Ints) -> Bools:
@@ -55,7 +51,7 @@ def assign_folds(train: Ratings, test: Ratings, events: Ints, *, seed: int) -> I
     is a copy joins the fold of its original, so that no model sees the answer.
     """
     rng = generator(seed, "folds")
-    distinct, event = np.unique(events[: len(train)], return_inverse=True)
+    distinct, event = dense_codes(events[: len(train)])
     if len(distinct) == 1:
         raise InputError("Every training row is a copy of one rating: there is nothing to learn.")
     drawn = (rng.permutation(len(distinct)) % FOLDS)[event]

@@ -10,10 +10,9 @@ from recleak.core.arrays import Floats
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
 from recleak.models.svd import truncated_svd, unit_rows
-from recleak.models.vectors import attribute_vectors
+from recleak.models.vectors import widest_attributes
 
 _TASTES = 16
-_MOST_ATTRIBUTES = 48
 _LEAST_SPREAD = 0.15
 """Keeps a rare tag from being scaled up into a large number."""
 
@@ -54,8 +53,8 @@ def _profile(
 ) -> Floats:
     size = np.log1p(counts)
     columns = [size, size**2, partner_counts / np.maximum(counts, 1), unit_rows(tastes)]
-    if (described := attribute_vectors(attributes)) is not None:
-        columns.append(described[:, np.argsort(-described.std(0))[:_MOST_ATTRIBUTES]])
+    if (described := widest_attributes(attributes)) is not None:
+        columns.append(described)
     table = np.column_stack(columns).astype(np.float32)
     present = table[counts > 0]
     return np.asarray((table - present.mean(0)) / np.maximum(present.std(0), _LEAST_SPREAD))

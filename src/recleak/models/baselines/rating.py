@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recleak.core.arrays import Bools, Floats, Ints
+from recleak.core.codes import dense_codes
 from recleak.core.parallel import parallel_map
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
@@ -54,7 +55,7 @@ def fit_rating_baseline(train: Ratings, test: Ratings, *, target: Target, seed: 
     rows = _Rows(
         user=np.concatenate([train.user, test.user]),
         item=np.concatenate([train.item, test.item]),
-        pair=np.unique(np.concatenate([train.pairs, test.pairs]), return_inverse=True)[1],
+        pair=dense_codes(np.concatenate([train.pairs, test.pairs]))[1],
         signal=np.pad(signal, (0, len(test))),
         in_training=np.arange(len(train) + len(test)) < len(train),
         fold=assign_folds(train, test, events, seed=seed),

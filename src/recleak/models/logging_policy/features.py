@@ -19,13 +19,12 @@ from recleak.models.line import Line
 from recleak.models.logging_policy.embeddings import Transitions, centred, presence_vectors
 from recleak.models.logging_policy.sequences import Sequences
 from recleak.models.svd import unit_rows
-from recleak.models.vectors import attribute_vectors
+from recleak.models.vectors import widest_attributes
 
 _MEMORIES = (0.0, 0.6, 0.9)
 """How much of its weight an event keeps at each step: the next event, a few, and about ten."""
 _LONG_MEMORIES = (0.6, 0.97)
 _SHOWINGS = (1, 3, 10)
-_MOST_ATTRIBUTES = 48
 
 
 class PolicyFeatures:
@@ -123,7 +122,6 @@ class PolicyFeatures:
 
 def _described(attributes: pl.DataFrame | None, code: Ints) -> list[Floats]:
     """The vectors of a side table, if there is one."""
-    if (vectors := attribute_vectors(attributes)) is None:
+    if (vectors := widest_attributes(attributes)) is None:
         return []
-    vectors = centred(vectors[:, np.argsort(-vectors.std(0))[:_MOST_ATTRIBUTES]], code)
-    return [centred(unit_rows(vectors), code)]
+    return [centred(unit_rows(centred(vectors, code)), code)]

@@ -8,6 +8,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from recleak.core.arrays import Floats, Ints
+from recleak.core.codes import dense_codes
 from recleak.models.baselines.base import Baseline
 from recleak.models.baselines.drift import DAY
 from recleak.models.columns.cells import ColumnValues
@@ -72,7 +73,7 @@ class RelatedColumns:
         public = self.public
         keys: dict[str | int, Ints] = {0: public.user, 1: public.item}
         if public.time is not None:
-            keys[2] = np.unique(public.time // DAY, return_inverse=True)[1]
+            keys[2] = dense_codes(public.time // DAY)[1]
         return keys | {name: key_of(cells)[at] for name, (cells, at) in self._cells.items()}
 
     @cached_property
@@ -85,9 +86,7 @@ class RelatedColumns:
         rows = np.argsort(train.user, kind="stable")
         rows = rows[fold.known[rows]][: np.clip(_MOST_WORK // max(len(pairs), 1), *_ROWS)]
         residual = fold.residual_and_label[0][rows].astype(np.float64)
-        keys = {
-            name: np.unique(key[rows], return_inverse=True)[1] for name, key in self._keys.items()
-        }
+        keys = {name: dense_codes(key[rows])[1].astype(np.intp) for name, key in self._keys.items()}
         alone = {name: _without(key, residual) for name, key in keys.items()}
         strength = {
             (a, b): _shared(keys[a], keys[b], _without(keys[b], alone[a])) for a, b in pairs
@@ -139,7 +138,7 @@ def _shared(first: Ints, second: Ints, residual: Floats) -> float:
     """How alike the residuals of rows with both keys equal are, in standard errors."""
     cells = first * (second.max() + 1) + second
     if cells.max() > 4 * len(cells):
-        cells = np.unique(cells, return_inverse=True)[1]
+        cells = dense_codes(cells)[1]
     squares = np.square(residual)
     products = np.square(np.bincount(cells, residual)).sum() - squares.sum()
     variance = 2 * (np.square(np.bincount(cells, squares)).sum() - squares @ squares)

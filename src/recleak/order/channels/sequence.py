@@ -122,7 +122,7 @@ def _guesses(public: Public, rows: Numbering, baseline: Baseline, seed: int) -> 
         "the item's test rows": tested.item,
     }
     if public.instants is not None and public.time is not None:
-        moments = np.unique(public.time[tested.row], return_inverse=True)[1]
+        moments = public.time[tested.row]
         groups["the user's test rows of one instant"] = public.instants[tested.row]
         groups["test rows of one instant"] = moments
     guesses = {f"a repeating pattern in {rows.name}": periodic_guess(number, score)}
