@@ -25,6 +25,7 @@ MODULES = (
     "masking",
     "papers",
     "speed",
+    "scale",
 )
 OPENING = """# Measured results
 

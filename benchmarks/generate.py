@@ -8,6 +8,7 @@ import polars as pl
 
 _TASTES = 4
 _SITTING = 25
+_LIST_LENGTH = 10
 _ROWS_PER_USER, _ROWS_PER_ITEM = 60, 600
 _CELLS_AT_ONCE = 10_000_000
 _DEVICES = pl.Series(["phone", "tablet", "desktop", "television", "smart speaker"])
@@ -38,6 +39,22 @@ def generate(rows, users, items, *, seed=0):
             "timestamp": start[sitting] + 20 * (np.arange(rows) % _SITTING),
         }
     ).sort("userId", "movieId")
+
+
+def impressions(rows, users, items, *, seed=0):
+    """The same events in lists of ten, in each of which the best rated item is clicked."""
+    events = generate(rows, users, items, seed=seed).sample(fraction=1, shuffle=True, seed=seed)
+    place = pl.int_range(pl.len()).over("userId") // _LIST_LENGTH
+    events = events.with_columns(
+        impression_id=pl.struct("userId", place.alias("list")).rank("dense")
+    )
+    return events.sort("impression_id", maintain_order=True).select(
+        "impression_id",
+        "userId",
+        "movieId",
+        pl.col("timestamp").first().over("impression_id"),
+        clicked=(pl.int_range(pl.len()) == pl.col("rating").arg_max()).over("impression_id") * 1,
+    )
 
 
 def write_contest(folder, test_rows, columns, *, seed=0):
