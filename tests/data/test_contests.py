@@ -331,3 +331,39 @@ def test_a_copy_of_rows_is_left_out_unless_one_cell_is_new(write, tmp_path):
     ratings = load(tmp_path)
     assert ratings.reading.unused == ("sample.csv",)
     assert [(table.name, table.join) for table in ratings.tables] == [("raw.csv", "events")]
+
+
+TIMED = pl.DataFrame({"user": [1, 1, 2, 2, 3], "item": [5, 6, 5, 7, 8], "time": [1, 2, 3, 4, 5]})
+
+
+@pytest.mark.parametrize(
+    ("users", "solution", "hidden"),
+    [
+        ([2, 1], {"user": [1, 2], "item": [7, 6], "note": 0}, [(2, 6, 0), (1, 7, 1)]),
+        ([2, 1], {"user": [1, 2], "items": ["7 8", "6"]}, [(2, 6, 0), (1, 7, 1), (1, 8, 1)]),
+        ([2, 1], {"user": [1, 2, 1], "item": [7, 6, 8]}, [(2, 6, 0), (1, 7, 1), (1, 8, 1)]),
+        ([1, 2, 1], {"user": [2, 1, 1], "item": [6, 7, 8]}, [(1, 7, 0), (2, 6, 1), (1, 8, 2)]),
+    ],
+)
+def test_hidden_events_keep_what_their_test_file_publishes(contest, users, solution, hidden):
+    test = pl.DataFrame({"user": users}).with_row_index("event_id")
+    test = test.with_columns(time=100 + pl.col("event_id"), price=pl.col("event_id"))
+    part = load_split(contest(train=TIMED, test=test, solution=pl.DataFrame(solution))).test
+    assert rows_of(part) == [(str(user), str(item), 100 + row) for user, item, row in hidden]
+    assert part.row_id.to_list() == [str(row) for *_, row in hidden]
+    assert part.columns.to_dict(as_series=False) == {"price": [row for *_, row in hidden]}
+
+
+def test_hidden_events_after_prefixes_show_nothing_of_the_solution_but_items(contest):
+    test = pl.DataFrame({"user": [9, 9, 8], "item": [5, 6, 7], "time": 7, "basket": [1, 2, 3]})
+    solution = pl.DataFrame({"user": [8, 9], "item": [5, 8], "time": 9, "price": 4})
+    part = load_split(contest(train=TIMED, test=test, solution=solution)).test
+    assert rows_of(part) == [("9", "8"), ("8", "5")]
+    assert part.columns.to_dict(as_series=False) == {"basket": [2, 3]}
+
+
+@pytest.mark.parametrize(("users", "message"), [([1], "in no row of"), ([1, 2, 3], "no answer")])
+def test_hidden_events_that_do_not_fit_their_test_file(contest, users, message):
+    test, solution = pl.DataFrame({"user": users, "time": 9}), TIMED[1:3, :2]
+    with pytest.raises(InputError, match=message):
+        load_split(contest(train=TIMED, test=test, solution=solution))

@@ -63,6 +63,8 @@ def test_too_many_rows(tmp_path, monkeypatch):
     for source in (frame, tmp_path / "data.csv", tmp_path / "data.parquet"):
         assert_refused_in_little_memory(source, "more rows than the limit of 100")
     assert len(load(frame.head(100))) == 100
+    with limits.row_limit(101):
+        assert len(load(frame)) == 101
 
 
 def test_too_many_cells(tmp_path, monkeypatch):

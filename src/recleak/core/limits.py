@@ -1,5 +1,9 @@
 """The largest inputs that recleak takes. Each can be audited in 23 GB of memory."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from recleak.core.errors import InputError
 
 # A whole audit needs up to about 320 bytes for a row, and 20 for each further cell.
@@ -18,10 +22,23 @@ MAX_TRIALS = 100_000
 MAX_MASKED_CELLS = 200_000_000
 
 
+_row_limit: ContextVar[int | None] = ContextVar("row_limit", default=None)
+
+
+@contextmanager
+def row_limit(rows: int) -> Iterator[None]:
+    """Read up to so many rows inside the block, for work that needs less memory than an audit."""
+    token = _row_limit.set(rows)
+    try:
+        yield
+    finally:
+        _row_limit.reset(token)
+
+
 def check_table(name: str, rows: int, columns: int = 1) -> None:
     """Refuse a table that is too long or too large, before it is built."""
     cure = "Audit a sample of the users, with all their rows."
-    if rows > MAX_ROWS:
-        raise InputError(f"{name} has more rows than the limit of {MAX_ROWS:,}. {cure}")
+    if rows > (most := _row_limit.get() or MAX_ROWS):
+        raise InputError(f"{name} has more rows than the limit of {most:,}. {cure}")
     if rows * columns > MAX_CELLS:
         raise InputError(f"{name} has more cells than the limit of {MAX_CELLS:,}. {cure}")

@@ -47,6 +47,11 @@ def load_split(
     `source` is anything that `load` reads, or a `Split`. That, or a folder's own train and test
     files, stay as they are unless another split than `random` is asked for. The options
     are the fields of `SplitSettings`, for both parts.
+
+    Parameters
+    ----------
+    seed
+        Chooses the test rows of a split that is drawn at random.
     """
     given: dict[str, Any] = {**options}
     settings = SplitSettings(**given)

@@ -51,9 +51,12 @@ class Sheet:
         return [SheetColumn(self, place) for place in range(self.cells.width)]
 
     @cached_property
-    def by_name(self) -> dict[str, "SheetColumn"]:
-        """The first column of each plain name in the header."""
+    def _by_name(self) -> dict[str, "SheetColumn"]:
         return {names.plain(one.name): one for one in self.columns[::-1] if self.header}
+
+    def same_named(self, other: "SheetColumn") -> "SheetColumn | None":
+        """The first column here with the name of another sheet's, however it is spelt."""
+        return self._by_name.get(names.plain(other.name)) if other.sheet.header else None
 
     def at(self, place: int | None) -> "SheetColumn | None":
         return None if place is None else self.columns[place]

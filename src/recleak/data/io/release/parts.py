@@ -12,7 +12,7 @@ from recleak.data.io.columns.given import with_chosen_roles, with_roles_of
 from recleak.data.io.columns.lists import with_known_header
 from recleak.data.io.forms import read_sheet
 from recleak.data.io.forms.lines import LISTS
-from recleak.data.io.release import solution
+from recleak.data.io.release import hidden_events, solution
 from recleak.data.io.release.labels import ask_about_label, on_one_scale
 from recleak.data.io.release.pairing import paired, with_negatives, with_prefixes
 from recleak.data.io.rows import read_rows
@@ -118,12 +118,16 @@ def _read_test(
     train: Ratings, sheets: dict[str, Sheet], settings: ReadSettings, *, is_published: bool
 ) -> Split:
     sheet, answers = sheets.get("test"), sheets.get("solution")
-    if answers is not None and (sheet is None or solution.lists_events(answers, train)):
-        # The solution is the test part itself, and any items of the test file are prefixes.
-        test = _read_like(solution.as_test_part(answers), train, settings)
-        if sheet is not None and solution.may_hold_answers(sheet):
-            train = with_prefixes(train, _read_like(sheet, train, settings))
-        return _paired(train, test, settings, has_solution=False)
+    if answers is not None and (sheet is None or hidden_events.lists_events(answers, train)):
+        answers = with_roles_of(train, hidden_events.as_test_part(answers), settings)
+        if sheet is not None:
+            sheet = with_roles_of(train, sheet, settings)
+            if solution.may_hold_answers(sheet):
+                answers = hidden_events.beside_prefixes(answers, sheet, train)
+                train = with_prefixes(train, read_rows(sheet, settings))
+            else:
+                answers = hidden_events.beside_questions(answers, sheet)
+        return _paired(train, _read_like(answers, train, settings), settings, has_solution=False)
     sheet = with_roles_of(train, sheets["test"], settings)
     if answers is not None:
         sheet = solution.with_solution(sheet, answers, is_published=is_published)

@@ -6,11 +6,9 @@ import polars as pl
 
 from recleak.core.errors import InputError
 from recleak.data.ids import require_same_spelling
-from recleak.data.io.columns import names
 from recleak.data.io.columns.cells import read_ids
-from recleak.data.io.columns.lists import find_lists, holds_lists, holds_objects
+from recleak.data.io.columns.lists import find_lists
 from recleak.data.io.sheet import Sheet, SheetColumn, shorten, unused_name
-from recleak.data.ratings import Ratings
 from recleak.data.values import FLAG, as_text
 
 _PAIR_ID = r"^([^-_:]+)[-_:]([^-_:]+)$"
@@ -21,10 +19,10 @@ def with_label_role(train: Sheet, test: Sheet, solution: Sheet) -> Sheet:
     """The label, whatever its name, is what the test file lacks and the solution gives."""
     if train.header is None or test.header is None or "rating" in train.roles or find_lists(train):
         return train
-    withheld = [one for one in train.columns if _same_named(test, one) is None]
+    withheld = [one for one in train.columns if test.same_named(one) is None]
     if any(one in withheld for one in train.named("item")[:1]):
         return train
-    asked = [one for one in withheld if _same_named(solution, one) is not None]
+    asked = [one for one in withheld if solution.same_named(one) is not None]
     asked = [one for one in asked if one not in train.named("row")]
     if not asked and not train.named("rating"):
         asked = [one for one in withheld if one.head().str.contains(FLAG).all()]
@@ -37,28 +35,6 @@ def may_hold_answers(test: Sheet) -> bool:
     labels = test.at(test.roles.get("rating"))
     is_blank = labels is not None and labels.values.count() == 0
     return not is_blank and (_has_items(test) or bool(find_lists(test)))
-
-
-def lists_events(solution: Sheet, train: Ratings) -> bool:
-    """Whether a solution stands on its own, with users and the items that they went on to."""
-    labels = solution.named("rating")
-    are_items = any(holds_lists(one) or holds_objects(one) for one in labels)
-    has_labels = bool(labels) or train.names.get("rating") in (solution.header or ())
-    has_items = are_items or (bool(solution.named("item", "target")) and not has_labels)
-    is_short = solution.cells.width <= 2 + len(solution.named("usage")) or train.rating is None
-    return has_items and is_short and bool(solution.named("user", "session"))
-
-
-def as_test_part(solution: Sheet) -> Sheet:
-    """Where no column is named as the item, the one beside the user holds a list of them."""
-    keys = solution.named("user", "session", "row", "usage")
-    others = [one for one in solution.columns if one not in keys]
-    if not solution.named("user", "session") and solution.header:
-        raise InputError(
-            f"{solution.name} names no users, so it needs the test file that it answers. Give that "
-            "with --test FILE."
-        )
-    return replace(solution, roles={"target": others[0].place}) if len(others) == 1 else solution
 
 
 def with_solution(test: Sheet, solution: Sheet, *, is_published: bool) -> Sheet:
@@ -130,15 +106,11 @@ def _has_items(test: Sheet) -> bool:
     return "item" in test.roles or bool(test.named("item", free_of=test.roles))
 
 
-def _same_named(sheet: Sheet, column: SheetColumn) -> SheetColumn | None:
-    return sheet.by_name.get(names.plain(column.name)) if column.sheet.header else None
-
-
 def _keys(
     test: Sheet, solution: Sheet, labels: SheetColumn | None
 ) -> list[tuple[SheetColumn, SheetColumn]]:
     """The pairs of columns, in the test file and the solution, that say which row is which."""
-    pairs = ((own, _same_named(solution, own)) for own in test.columns if own is not labels)
+    pairs = ((own, solution.same_named(own)) for own in test.columns if own is not labels)
     shared = [(own, theirs) for own, theirs in pairs if theirs and own.name.casefold() != "usage"]
     row_ids = [one for one in test.named("row") if one.is_distinct]
     if shared:
