@@ -46,14 +46,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 for _place, (_name, _help) in enumerate(_COMMANDS.items()):
-    # Markdown joins the lines of a docstring, and is too slow to load for the list of commands.
-    app.command(
-        f"recleak.cli.{_name}:{_name}",
-        name=_name,
-        help=_help,
-        sort_key=_place,
-        help_format="markdown",
-    )
+    app.command(f"recleak.cli.{_name}:{_name}", name=_name, help=_help, sort_key=_place)
 
 
 def run(arguments: Sequence[str]) -> int:
