@@ -103,3 +103,8 @@ def test_advice_is_given_once():
     text = printed(render_report(report(finding(fix="Shuffle."), finding("ids", fix="Shuffle."))))
     assert text.count("Shuffle.") == 1
     assert 'As under "Timestamps"' in text
+
+
+def test_options_are_set_as_code_so_that_no_line_ends_in_their_dashes():
+    page = report(finding(reason="Add --like-above, or run `recleak order --test a--b`.")).to_html()
+    assert "Add <code>--like-above</code>, or run <code>recleak order --test a--b</code>." in page

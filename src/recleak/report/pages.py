@@ -13,6 +13,8 @@ from recleak.report import formats
 from recleak.report.text import printable, sentence_case
 from recleak.report.wording import names, terms
 
+_CODE = re.compile(r"`([^`]+)`|(?<!\S)(--[a-z][-a-z]*)")
+
 
 def render_page(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
@@ -38,8 +40,8 @@ def _environment() -> Environment:
 
 
 def _prose(text: str) -> Markup:
-    """Escaped text, with what stands between backticks set as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
+    """Escaped text, with options and what stands between backticks set as code."""
+    return Markup(_CODE.sub(r"<code>\1\2</code>", str(escape(printable(text)))))
 
 
 def _image_address(chart: Chart) -> str:

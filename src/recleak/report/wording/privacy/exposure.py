@@ -40,7 +40,7 @@ _MEASURES = {
     "recall": "share of real items named",
     "accuracy": "share of values read rightly",
     "auc_within_user": "AUC within a user",
-    "auc": "AUC",
+    "auc": "AUC over all rows",
     "tpr_at_1_percent": "found at 1% false alarms",
     "tpr_at_0.1_percent": "found at 0.1% false alarms",
     "calibration_error": "how far its stated chances are off",
@@ -83,7 +83,11 @@ def _items_reason(items: Exposure, has_guesses: bool) -> str:
     written, trained = scores[BLIND], scores[INFORMED]
     if written.auc is None or trained.auc is None:
         return reason
-    reason += f" The written guesses tell real from fake with AUC {written.auc:.2f}."
+    if written.auc_within_user is not None:
+        reason += (
+            " The written guesses tell a user's real rows from the fakes with AUC "
+            f"{written.auc_within_user:.2f}."
+        )
     if trained.auc > written.auc + _MISFIT:
         reason += (
             " Their model does not fit this file, so don't rely on them: an attacker who trains on "

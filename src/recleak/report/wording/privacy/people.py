@@ -4,10 +4,9 @@ from dataclasses import asdict
 
 from pydantic import JsonValue
 
-from recleak.core.exhibits import Chart, Reference, Series, Table
+from recleak.core.exhibits import Chart, Table
 from recleak.core.intervals import Estimate
 from recleak.core.measurement import Measurement, Unmeasured
-from recleak.privacy.attacks.linkage import Detail
 from recleak.privacy.audit import PrivacyResult
 from recleak.privacy.evaluation.attributes import CONFIDENT
 from recleak.privacy.evaluation.cohorts import INVENTED_FOLDS, KNOWN_ITEMS
@@ -16,11 +15,9 @@ from recleak.privacy.evaluation.person_risks import PersonRisks
 from recleak.privacy.evaluation.reidentification import (
     COUNTS,
     FEW_ITEMS,
-    SAFE_GROUP,
-    WRONG_EVERY,
-    Learnt,
 )
 from recleak.report.findings import Finding
+from recleak.report.wording.privacy import reidentification
 from recleak.report.wording.privacy.advice import TOO_FEW_USERS, advice, doubt, head_count
 from recleak.report.wording.vocabulary import Vocabulary
 
@@ -73,81 +70,21 @@ def _finding(
 
 def _reidentification(risks: PersonRisks, result: PrivacyResult, nouns: Vocabulary) -> Finding:
     found, people = risks.reidentification, result.population
-    known, worst = (
-        f"{KNOWN_ITEMS} of a person's items{_known(found.detail, risks, nouns)}",
-        found.share(FEW_ITEMS),
-    )
-    mistaken = found.with_mistakes[COUNTS.index(KNOWN_ITEMS)].value
-    reason = [
-        f"Knowing {known}, an attacker singles out the record of {found.share().value:.1%} of "
-        f"people, or of {mistaken:.1%} if one known item in {WRONG_EVERY} is wrong."
-    ]
-    if not risks.has_own_rows:
-        reason.append(
-            "No row is a person's own, so this counts invented rows that come close to her "
-            f"history. That happens for {found.measurement.baseline:.1%} of people who were held "
-            "out."
-        )
-    if (learnt := found.learnt) and found.measurement.verdict == "leak":
-        reason.append(_learnt(learnt, nouns))
-    reason.append(f"Just {FEW_ITEMS} items single out {head_count(worst, people)}.")
-    if found.unique_attributes is not None:
-        reason.append(
-            f"The published attributes alone make {found.unique_attributes:.1%} of people unique, "
-            f"and put {found.rare_attributes:.1%} in groups of fewer than {SAFE_GROUP}."
-        )
-    curves = {
-        f"items{_known(detail, risks, nouns)}": curve for detail, curve in found.curves.items()
-    }
-    curves[f"items{_known(found.detail, risks, nouns)}; one in {WRONG_EVERY} wrong"] = (
-        found.with_mistakes
-    )
-    chart = Chart(
-        title="People singled out, by how many of their items are known",
-        kind="lines",
-        x_label="known items",
-        y_label="share singled out",
-        log_x=True,
-        series=tuple(
-            Series.of(label, COUNTS, curve, dashed=curve is found.with_mistakes)
-            for label, curve in curves.items()
-        ),
-        references=(Reference(label="chance", value=found.measurement.baseline),),
-    )
     figures: dict[str, JsonValue] = {
         "known_items": list(COUNTS),
         "singled_out": {
             detail: [each.value for each in curve] for detail, curve in found.curves.items()
         },
         "with_mistakes": [each.value for each in found.with_mistakes],
-        "learnt": None if learnt is None else asdict(learnt),
-        "worst_off_people": _scaled(worst, people),
+        "learnt": None if found.learnt is None else asdict(found.learnt),
+        "worst_off_people": _scaled(found.share(FEW_ITEMS), people),
         "unique_attributes": found.unique_attributes,
         "rare_attributes": found.rare_attributes,
     }
-    knows = f"The release, and {known}, but not the person's id."
+    knows = f"The release, and {reidentification.known_items(risks, nouns)}, but not her id."
+    reason = reidentification.sentences(risks, people, nouns)
+    chart = reidentification.chart(risks, nouns)
     return _finding("re-identification", result, found.measurement, knows, reason, figures, chart)
-
-
-def _learnt(learnt: Learnt, nouns: Vocabulary) -> str:
-    usual = f"typically {learnt.items:,.0f}" if learnt.items else "though most have none"
-    others = f"the person's other items ({usual})"
-    which = f"which are {nouns.positives}"
-    if learnt.recall == learnt.precision == 1 and learnt.values in (None, 1):
-        return f"The record then shows all {others}{f', and {which}' if learnt.values else ''}."
-    values = "" if learnt.values is None else f", and for {learnt.values:.0%} of those {which}"
-    return (
-        f"The attacker then learns {learnt.recall:.0%} of {others}{values}. Of the items that she "
-        f"names, {learnt.precision:.0%} are right."
-    )
-
-
-def _known(detail: Detail, risks: PersonRisks, nouns: Vocabulary) -> str:
-    likes = detail != "items" and "likes" in risks.reidentification.curves
-    parts = [f"which are {nouns.positives}"] * likes + ["their dates to a fortnight"] * (
-        detail == "dates"
-    )
-    return f" (and {', and '.join(parts)})" if parts else ""
 
 
 def _membership(risks: PersonRisks, result: PrivacyResult) -> Finding:

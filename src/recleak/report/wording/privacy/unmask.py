@@ -5,35 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from recleak.core.measurement import Measurement, Unmeasured
+from recleak.core.measurement import Unmeasured
 from recleak.privacy.attacks.assumptions import Assumption, Caveat
 from recleak.privacy.attacks.files import AttackedFile
-from recleak.privacy.evaluation.claimed_epsilon import EpsilonTest
 from recleak.privacy.unmasking import UnmaskResult
 from recleak.report.findings import AuditResult, Finding
 from recleak.report.wording.privacy import people
 from recleak.report.wording.privacy.exposure import exposure_findings, unmeasured
+from recleak.report.wording.privacy.faults import epsilon_finding, fault_finding
 from recleak.report.wording.privacy.people import people_findings
 from recleak.report.wording.privacy.section import LOWER_BOUND, coverage_notes
 from recleak.report.wording.vocabulary import STARS, vocabulary
 
-_FAULTS = {
-    "values": (
-        "the value of a row",
-        "Give the fakes values that are drawn like the user's own, on her scale.",
-    ),
-    "row-order": (
-        "the order of the rows",
-        "Sort the rows by user and item after adding the fakes, as `recleak mask` does.",
-    ),
-    "time": ("the time of a row", "Publish no time column, as `recleak mask` does."),
-    "repeated-releases": (
-        "a comparison of the releases",
-        "Give each user the same fakes and flips every time: `recleak mask --key FILE` does.",
-    ),
-}
 _MISSING = 0.1
-_EPSILON = "Does the file bear out the claimed epsilon?"
 _CAVEATS: dict[Caveat, str] = {
     "no even fakes": "The file shows few fakes or none that fall evenly on the catalogue. If its "
     "fakes mimic real rows, p_real is too high: give --scheme decoys and --beta, or score with "
@@ -67,8 +51,8 @@ def unmask_section(result: UnmaskResult, *, claims_epsilon: bool) -> AuditResult
         findings = [*people_findings(scored, nouns), *exposure_findings(scored, nouns)]
         notes += [*_truth_notes(result), *coverage_notes(scored)]
     if claims_epsilon:
-        findings.append(_epsilon(result.epsilon))
-    findings += [_fault(*fault, scored is not None) for fault in result.faults.items()]
+        findings.append(epsilon_finding(result.epsilon))
+    findings += [fault_finding(*fault, scored is not None) for fault in result.faults.items()]
     return AuditResult(
         audit="privacy",
         findings=tuple(findings),
@@ -137,28 +121,6 @@ def _truth_notes(result: UnmaskResult) -> Iterator[str]:
         )
 
 
-def _epsilon(test: EpsilonTest | None) -> Finding:
-    if test is None:
-        why = Unmeasured("inconclusive", "Testing a claimed epsilon takes --truth.")
-        return Finding.of("privacy", "epsilon", why, question=_EPSILON, metric="epsilon")
-    measured = test.measurement
-    least = max(measured.baseline + measured.gain.low, 0)
-    return Finding.of(
-        "privacy",
-        "epsilon",
-        measured,
-        question=_EPSILON,
-        attacker_knows="The masked rows. The test takes the masking to treat all users alike.",
-        reason=f"The claim is {measured.baseline:g} for one cell. The file shows at "
-        f"least {least:.2f}, or {test.of_values:.2f} for the values alone. The masking drops or "
-        f"alters {test.altered:.1%} of the real rows. A test can refute a claim, but never "
-        "prove it.",
-        fix="For any epsilon to hold, real rows must sometimes vanish and sometimes "
-        "change. `--scheme ldp` does both.",
-        figures={"at_least": least, "values_at_least": test.of_values, "altered": test.altered},
-    )
-
-
 def _setting(setting: Assumption) -> str:
     guessed = ", so this is a guess" if setting.source == "could not be told" else ""
     return f"{setting.name.replace('_', '-')} {setting.value:g} ({setting.source}{guessed})"
@@ -171,30 +133,3 @@ def _notes(file: AttackedFile) -> list[str]:
             f"{repeats:,} masked rows repeat a user and item, and share that pair's guess."
         )
     return notes
-
-
-def _fault(name: str, measured: Measurement, has_truth: bool) -> Finding:
-    clue, fix = _FAULTS.get(name, (f"the column {name.partition(':')[2]}", "Leave the column out."))
-    question = f"Does {clue} give the fakes away?"
-    if name not in _FAULTS and not has_truth:
-        why = Unmeasured(
-            "inconclusive", "Testing whether this column marks the fakes takes --truth."
-        )
-        return Finding.of("privacy", name, why, question=question, metric=measured.metric, fix=fix)
-    reason = (
-        f"With {clue}, the attack is right about {measured.attacked:.1%} of the rows, against "
-        f"{measured.baseline:.1%} without; real and fake rows weigh half each."
-    )
-    if not has_truth:
-        reason += " These are its own estimates, since no truth was given."
-    if not measured.may_clear:
-        reason += f" These fakes are too hard to spot to clear {clue} without --truth."
-    return Finding.of(
-        "privacy",
-        name,
-        measured,
-        question=question,
-        attacker_knows=f"The masked rows, and {clue}.",
-        reason=reason,
-        fix=fix,
-    )
