@@ -12,7 +12,7 @@ from recleak.core.arrays import Floats
 from recleak.core.seeds import spawn
 from recleak.privacy.attacks import counts, stars
 from recleak.privacy.attacks.base import SURE, Guess, chance
-from recleak.privacy.attacks.flips import Flips, infer_flips, run_starts
+from recleak.privacy.attacks.values import ValueReader
 from recleak.privacy.cell_models.features import CellFeatures, Contrast, Margins
 from recleak.privacy.cells import Cells
 from recleak.privacy.schemes.base import NoiseModel
@@ -46,21 +46,21 @@ def use_stars(guess: Guess, noise: NoiseModel, *, is_calibrated: bool) -> tuple[
         log_odds = stars.learn_values(cells, log_odds)
     p_like = stars.likes_from_values(cells)
     if noise.groups is not None and noise.keep_probability < 1:
-        p_like = read_values(cells, noise, log_odds, rounds=4).p_like
+        p_like = ValueReader(cells, noise).p_like(log_odds)
     return Guess(cells, np.clip(log_odds, -SURE, SURE), p_like), marked is not None
 
 
 def attack_without_stars(cells: Cells, noise: NoiseModel, *, seed: int) -> Guess:
     release = without_stars(cells)
     presence = first_look(release, noise, seed=seed)
-    values = np.zeros_like(presence)
+    values: Floats | float = 0.0
+    reader = ValueReader(release, noise)
     if noise.fill_rate > 0 and not noise.fakes_mimic:
-        presence, values = _look_closer(release, noise, presence, seed)
+        presence, values = _look_closer(release, noise, presence, reader, seed)
+    log_odds = np.clip(presence + values, -SURE, SURE)
     if not release.has_values:
-        return Guess(cells, np.clip(presence, -SURE, SURE))
-    flips = read_values(release, noise, presence, rounds=4)
-    p_like = _CONTRARY + (1 - 2 * _CONTRARY) * flips.p_like
-    return Guess(cells, np.clip(presence + values, -SURE, SURE), p_like)
+        return Guess(cells, log_odds)
+    return Guess(cells, log_odds, _CONTRARY + (1 - 2 * _CONTRARY) * reader.p_like(presence))
 
 
 def first_look(release: Cells, noise: NoiseModel, *, seed: int) -> Floats:
@@ -77,19 +77,12 @@ def first_look(release: Cells, noise: NoiseModel, *, seed: int) -> Floats:
     return _learn(release, noise, margins, seed)
 
 
-def read_values(release: Cells, noise: NoiseModel, log_odds: Floats, *, rounds: int) -> Flips:
-    # A decoy's value is as telling as a real one.
-    telling = np.ones_like(log_odds) if noise.fakes_mimic else chance(log_odds)
-    theta, groups = noise.keep_probability, noise.groups
-    return infer_flips(release, telling, groups=groups, theta=theta, rounds=rounds)
-
-
 def _look_closer(
-    release: Cells, noise: NoiseModel, plain: Floats, seed: int
+    release: Cells, noise: NoiseModel, plain: Floats, reader: ValueReader, seed: int
 ) -> tuple[Floats, Floats]:
     """The log odds of being real, in two parts: all but the cell's own value, and that value."""
     rated, coins = counts.rated_counts(release, noise), counts.may_be_coins(release, noise)
-    values = _value_evidence(release, noise, plain)
+    values = reader.evidence(plain, rounds=2)
     belief, learnt = _use_counts(release, noise, plain + values, rated), None
     # A user's only rating leaves no others to show her taste.
     others = np.maximum(rated - 1, 0)
@@ -99,21 +92,14 @@ def _look_closer(
     with progress.task("Telling real from fake", _PASSES) as advance:
         for number in range(_PASSES):
             own_seed = spawn(seed, "pass", number)
-            # The first pass only weighs the cells for the next, so a rough model will do.
             features = CellFeatures(
-                release,
-                rated,
-                chance(belief),
-                own_seed,
-                fill_rate=noise.fill_rate,
-                coins=coins,
-                rough=number == 0,
+                release, rated, chance(belief), own_seed, fill_rate=noise.fill_rate, coins=coins
             )
             earlier, learnt = learnt, _learn(release, noise, features, own_seed)
             presence = learnt if earlier is None else (earlier + learnt) / 2
             presence = plain + np.repeat(trust, release.per_user) * (presence - plain)
             if number == 0:
-                values = _value_evidence(release, noise, presence)
+                values = reader.evidence(presence, rounds=1)
             belief = _use_counts(release, noise, presence + values, rated)
             advance(1)
     return belief - values, values
@@ -133,30 +119,6 @@ def _learn(release: Cells, noise: NoiseModel, features: Margins, seed: int) -> F
         return np.asarray(log_excess + np.log((1 - beta) * show_rate / (unrated * beta)))
 
     return release.map_blocks(of_block)
-
-
-def _value_evidence(release: Cells, noise: NoiseModel, presence: Floats) -> Floats:
-    """How much likelier each shown value is for a real rating than for a fake, as a log."""
-    if not release.has_values:
-        return np.zeros_like(presence)
-    if_real, p_fake = (
-        read_values(release, noise, presence, rounds=2).p_shown_value,
-        chance(-presence),
-    )
-
-    def among_others(block: Cells, values: Floats) -> Floats:
-        """The sum over the rest of each cell's run."""
-        starts = run_starts(block, noise.groups)
-        return (
-            np.repeat(np.add.reduceat(values, starts), np.diff(starts, append=len(block))) - values
-        )
-
-    # Fakes may lean one way within a group, as when they follow the user's own like ratio.
-    signed = p_fake * release.signs
-    lean, count = (release.map_blocks(among_others, each) for each in (signed, p_fake))
-    likeness = float(np.clip(lean @ signed / (count @ p_fake + 1), 1e-9, 0.5))
-    lean *= release.signs / (count + (1 / likeness - 1))
-    return np.asarray(np.log(2 * if_real / (1 + lean)))
 
 
 def _use_counts(release: Cells, noise: NoiseModel, log_odds: Floats, rated: Floats) -> Floats:

@@ -39,18 +39,39 @@ class Flips:
     keep_probability: float
     """The share of groups that seem to have kept their values."""
     log_likelihood: float
+    p_kept: Floats
+    """The chance that the cell's group kept its values, given all the other cells."""
+    users: Floats
+    """How many users seem to be of each kind."""
 
 
 def infer_flips(
-    release: Cells, p_real: Floats, *, groups: int | None, theta: float | None, rounds: int = 3
+    release: Cells,
+    p_real: Floats,
+    *,
+    groups: int | None,
+    theta: float | None,
+    rounds: int = 3,
+    start: Flips | None = None,
 ) -> Flips:
-    """An unknown `theta` is estimated, and taken to be above one half."""
+    """An unknown `theta` is estimated, and taken to be above one half.
+
+    `start` is an earlier result to go on from, whose arrays are overwritten.
+    """
     from recleak.privacy.attacks.flip_kernels import weigh_flips
 
     keep = 0.7 if theta is None else theta
     real = p_real.astype(np.float32, copy=False)
-    p_kept, p_like, p_shown_value = (np.full_like(real, keep) for _ in range(3))
-    users = np.exp(-0.5 * _GENEROSITY**2) * np.where(_SLOPE > 0, 1, _CONTRARY_SHARE)
+    if start is None:
+        p_kept, p_like, p_shown_value = (np.full_like(real, keep) for _ in range(3))
+        users = np.exp(-0.5 * _GENEROSITY**2) * np.where(_SLOPE > 0, 1, _CONTRARY_SHARE)
+    else:
+        p_kept, p_like, p_shown_value, users = (
+            start.p_kept,
+            start.p_like,
+            start.p_shown_value,
+            start.users,
+        )
     for _ in range(rounds):
         reputations = _Reputations(release, real, p_kept)
         keep = float(np.clip(keep, _EDGE, 1 - _EDGE))
@@ -74,7 +95,7 @@ def infer_flips(
             all_runs += float(telling.sum())
             users, log_likelihood = users + of_kinds, log_likelihood + fit
         keep = kept_runs / all_runs if theta is None else keep
-    return Flips(p_like, p_shown_value, kept_runs / all_runs, log_likelihood)
+    return Flips(p_like, p_shown_value, kept_runs / all_runs, log_likelihood, p_kept, users)
 
 
 def run_starts(cells: Cells, groups: int | None) -> Ints:

@@ -11,9 +11,9 @@ from scipy.special import expit, logit
 from recleak.core.arrays import Bools, Floats, Ints
 from recleak.models.boosting import BoostedTrees
 from recleak.privacy.attacks.base import SURE, Guess, Knowledge
-from recleak.privacy.attacks.blind import read_values
 from recleak.privacy.attacks.counts import rated_counts
 from recleak.privacy.attacks.stars import is_graded, value_features
+from recleak.privacy.attacks.values import ValueReader
 from recleak.privacy.cell_models.features import LOW_RANK_COLUMNS, CellFeatures, training_sample
 from recleak.privacy.cell_models.odds import OddsModel
 from recleak.privacy.cells import Cells
@@ -31,7 +31,7 @@ class InformedAttacker:
         features = CellFeatures(
             release, rated, blind.p_real, self._seed, fill_rate=beta, item_to_item=True
         )
-        values = read_values(release, noise, blind.log_odds, rounds=2)
+        values = ValueReader(release, noise).read(blind.log_odds, rounds=2)
         place, fit = release.places(self._asked), features.of(self._asked)
         self._fold, self._blind = features.low_rank.fold, _at(blind.log_odds, place, -SURE)
         self._p_like = _at(blind.likes, place, 0.5)
