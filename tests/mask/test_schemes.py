@@ -82,7 +82,7 @@ class TestEverySchemeOfRealUsers:
         ids = np.arange(120_000)
         wide = Ratings.from_columns(user=ids, item=ids, rating=ids % 2)
         options = {"ldp": {"epsilon": 4}, "padded": {"fakes": 5000}}.get(name, {"beta": 0.03})
-        with pytest.raises(InputError, match="limit is 200,000,000"):
+        with pytest.raises(InputError, match="limit is 150,000,000"):
             masked(wide, name, **options)
 
 

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recleak.data.ratings import Ratings
+from recleak.privacy.cell_ids import places_across
 from recleak.privacy.cells import Cells
 from tests.privacy.samples import truth
 
@@ -31,7 +32,7 @@ def test_cells_are_found_within_a_grid_and_across_grids():
     some = cells.where(np.arange(len(cells)) % 3 == 1)
     assert np.array_equal(some.holds(cells), np.arange(len(cells)) % 3 == 1)
     chosen = np.arange(cells.n_users) % 2 == 1
-    place, has_user = cells.of_users(chosen).match(cells)
+    place, has_user = places_across(cells.of_users(chosen), cells)
     assert np.array_equal(has_user, chosen)
     assert np.array_equal(place >= 0, chosen[cells.user])
     assert np.array_equal(place[place >= 0], np.arange(chosen[cells.user].sum()))

@@ -11,6 +11,7 @@ from recleak.core.output import Output, is_within, staged_together
 from recleak.data.io.writing import write_csv
 from recleak.data.loading import load
 from recleak.mask import unmasking
+from recleak.mask.files import load_release
 
 
 def unmask(
@@ -67,7 +68,8 @@ def unmask(
     outputs = Output(out, overwrite), *(Output(page, overwrite=True) for page in pages)
     with running(run):
         tables = [
-            load(path, columns=columns, like_above=like_above, unrated="none") for path in masked
+            load_release(path, columns=columns, like_above=like_above, unrated="none")
+            for path in masked
         ]
         real = None if truth is None else load(truth, like_above=like_above, users=users)
         inputs = [file for table in (*tables, real) if table for file in table.reading.files]
@@ -87,13 +89,13 @@ def unmask(
         )
         texts = result.report.files() if pages else {}
         with staged_together(*outputs, inputs=inputs) as (guesses, *drafts):
-            write_csv(result.guesses, guesses)
+            write_csv(result.coded, guesses)
             for page, draft in zip(pages, drafts, strict=True):
                 draft.write_text(texts[page.name], encoding="utf-8")
     show_findings(result.report, json=json)
     if not json:
         show(
-            f"Wrote {len(result.guesses):,} rows to {out}.",
+            f"Wrote {len(result.coded):,} rows to {out}.",
             *(f"Full report: {page}" for page in pages[:1]),
         )
     return LEAK_FOUND if fail_on_leak and result.report.leaks else 0

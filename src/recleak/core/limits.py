@@ -19,7 +19,7 @@ MAX_JSON_BYTES = 256 << 20
 MAX_GRID_CELLS = 50_000_000
 MAX_QUERIES = 100_000
 MAX_TRIALS = 100_000
-MAX_MASKED_CELLS = 200_000_000
+MAX_MASKED_CELLS = 150_000_000
 
 
 _row_limit: ContextVar[int | None] = ContextVar("row_limit", default=None)

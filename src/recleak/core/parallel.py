@@ -68,18 +68,19 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
 
 
 def parallel_map(
-    work: Callable[[Unit], Result], units: Iterable[Unit], *, label: str
+    work: Callable[[Unit], Result], units: Iterable[Unit], *, label: str, local: bool = False
 ) -> list[Result]:
     """Apply `work` to each unit and return the results in order.
 
     Local workers are threads, so the work should spend its time in NumPy, SciPy or a kernel.
     A cluster pickles `work` and may run a unit twice, so it must be pure and carry its own seed.
+    `local` work stays on this machine's threads, as where it shares large arrays or holds a secret.
     """
     todo, run, results = list(units), partial(_run_alone, work), []
     chosen = _workers.get() or _Workers()
     with progress.task(label, len(todo)) as advance, one_thread(), ExitStack() as stack:
         done: Iterator[Result]
-        if chosen.cluster is not None:
+        if chosen.cluster is not None and not local:
             done = stack.enter_context(closing(_on_cluster(chosen.cluster, run, todo)))
         elif chosen.jobs == 1:
             done = map(run, todo)

@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 
 import polars as pl
-import polars.selectors as cs
 
 from recleak.core.errors import InputError, LeakError
 from recleak.core.parallel import one_thread
@@ -16,6 +15,7 @@ from recleak.mask.description import Description
 from recleak.mask.files import Targets, published
 from recleak.mask.judging import Proposal, most_useful
 from recleak.privacy.audit import histories
+from recleak.privacy.cell_ids import ROLES
 from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation.trial import MIN_USERS
 from recleak.privacy.keys.key import Key
@@ -41,7 +41,7 @@ class Masked:
     @cached_property
     def ratings(self) -> pl.DataFrame:
         """The release, sorted: user, item and, unless the log is implicit, a rating."""
-        return self.coded.with_columns(cs.by_name("user", "item").cast(pl.String))
+        return self.coded.cast(dict.fromkeys(ROLES, pl.String))
 
 
 @one_thread()

@@ -8,9 +8,10 @@ import polars as pl
 
 from recleak.core.arrays import Floats
 from recleak.core.errors import InputError
-from recleak.data.loading import Source, load
+from recleak.data.loading import Source
 from recleak.mask.build import Masked
 from recleak.mask.description import SUFFIX, Description, description_path
+from recleak.mask.files import load_release
 from recleak.privacy.cells import Cells
 from recleak.privacy.schemes import Grouped, Ldp, Synthetic
 from recleak.privacy.schemes.synthetic import invented_users
@@ -41,9 +42,9 @@ def estimate(release: Source | Masked, settings: str | Path | None = None) -> pl
     `settings` names another. A like rate is null where the release says nothing of it.
     """
     if isinstance(release, Masked):
-        about, ratings = release.description, load(release.ratings)
+        about, ratings = release.description, load_release(release.coded)
     else:
-        about, ratings = _description(settings or release), load(release)
+        about, ratings = _description(settings or release), load_release(release)
     scheme = about.scheme
     cells = Cells.of(ratings if scheme.implicit else replace(ratings, like_above=0.5))
     if isinstance(scheme, Synthetic):

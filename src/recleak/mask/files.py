@@ -5,14 +5,17 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from recleak.core.errors import InputError
+from recleak.core.limits import MAX_MASKED_CELLS, row_limit
 from recleak.core.output import Output, is_within, staged_together
 from recleak.data.io.writing import write_csv
+from recleak.data.loading import Source, load
+from recleak.data.ratings import Ratings
 from recleak.mask.description import Description, description_path
 from recleak.privacy.cells import Cells
 from recleak.privacy.keys.key import Key, is_key_file
@@ -72,18 +75,24 @@ class Targets:
 
 def published(release: Cells, pseudonyms: pl.Series | None, *, implicit: bool) -> pl.DataFrame:
     """The rows, with ids as enums: they become text only as each block is written."""
-    names, rows = release.user_ids, np.arange(len(release))
+    names, rows = release.user_ids, np.arange(len(release), dtype=np.int32)
     if pseudonyms is not None:
         # In the order of the true ids, a row's place would tell whose it is.
         names, order = pseudonyms, pseudonyms.arg_sort().to_numpy()
         sizes = release.per_user[order]
-        rows += np.repeat(release.starts[order] - (sizes.cumsum() - sizes), sizes)
+        rows += np.repeat((release.starts[order] - sizes.cumsum() + sizes).astype(np.int32), sizes)
     columns: dict[str, object] = {
         "user": names.cast(pl.Enum(names.sort())).gather(release.user[rows]),
         "item": release.item_ids.cast(pl.Enum(release.item_ids)).gather(release.item[rows]),
     }
     values = release.liked.view(np.int8) if release.rating is None else release.rating
     return pl.DataFrame(columns if implicit else columns | {"rating": values[rows]})
+
+
+def load_release(source: Source, **options: Any) -> Ratings:
+    """Fakes make a release longer than the data that an audit would take."""
+    with row_limit(MAX_MASKED_CELLS):
+        return load(source, **options)
 
 
 def _path(value: object, name: str) -> Path:

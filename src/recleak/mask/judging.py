@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from recleak.core import progress
 from recleak.core.seeds import DEFAULT_SEED
 from recleak.data.ratings import Ratings
 from recleak.privacy.audit import audit_release
@@ -33,8 +32,7 @@ class Proposal:
 
     @cached_property
     def release(self) -> Cells:
-        with progress.task("Masking"):
-            return self.scheme.mask(self.truth, self.key)
+        return self.scheme.mask(self.truth, self.key)
 
     @cached_property
     def releases(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Attack a masked file from any pipeline."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,9 @@ from recleak.data.checks import require_labels
 from recleak.data.loading import Source, TableSource, load, read_table
 from recleak.data.ratings import Ratings
 from recleak.mask.description import Description
+from recleak.mask.files import load_release
 from recleak.privacy.attacks.assumptions import Assumption
+from recleak.privacy.cell_ids import ROLES, stacked_coded
 from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation.matching import Truth
 from recleak.privacy.keys.key import Key
@@ -27,11 +30,16 @@ from recleak.report.wording.privacy.unmask import unmask_section
 
 @dataclass(frozen=True, eq=False)
 class Unmasked:
-    guesses: pl.DataFrame = field(repr=False)
-    """user, item, p_real and p_like: a row for each masked row, file after file, in their order."""
+    coded: pl.DataFrame = field(repr=False)
+    """`guesses` with its ids as enums, which take far less memory."""
     settings: tuple[Assumption, ...]
     """What was given, estimated or could not be told, for the first release."""
     report: Report
+
+    @cached_property
+    def guesses(self) -> pl.DataFrame:
+        """user, item, p_real and p_like: a row for each masked row, file after file, in order."""
+        return self.coded.cast(dict.fromkeys(ROLES, pl.String))
 
     @property
     def audit(self) -> AuditResult:
@@ -83,14 +91,14 @@ def unmask(
     )
     result = unmask_files(tables, scheme, given, real, tolerance=tolerance, seed=seed)
     section = unmask_section(result, claims_epsilon="epsilon" in given)
-    guesses = pl.concat(file.frame() for file in result.files)
+    guesses = stacked_coded([file.frame() for file in result.files])
     return Unmasked(
         guesses, result.files[0].assumed.settings, Report.of(tables[0], section, seed=seed)
     )
 
 
 def _load_masked(source: Source) -> Ratings:
-    table = source if isinstance(source, Ratings) else load(source, unrated="none")
+    table = source if isinstance(source, Ratings) else load_release(source, unrated="none")
     if not len(table):
         raise InputError(f"{table.reading.source} has no rows.")
     is_binary = table.rating is not None and np.isin(table.rating, (0, 1)).all()

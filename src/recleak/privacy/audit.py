@@ -34,6 +34,8 @@ _REDRAWN_CELLS = 1_200_000
 """A release of invented users is drawn several times. In a sample, people are easier to find."""
 _WHAT_IF_CELLS = 2_000_000
 """A masking that nobody asked for should not dwarf the other audits."""
+_DRAWS_PER_CELL = 2000
+"""Masking draws for every item of every user, which counts too where the catalogue is vast."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,9 @@ def _mask_and_attack(
     votes: Floats | None,
 ) -> MaskingTrial:
     is_described = settings.make() is not None
-    cost, limit = scheme.expected_cells(everyone), MAX_CELLS if is_described else _WHAT_IF_CELLS
+    cost, limit = scheme.expected_cells(everyone), MAX_CELLS
+    if not is_described:
+        cost, limit = np.maximum(cost, everyone.n_items / _DRAWS_PER_CELL), _WHAT_IF_CELLS
     truth = everyone.of_users(choose_users(cost, limit, seed=seed, at_least=MIN_USERS))
     release = scheme.mask(truth, Key.from_seed(spawn(seed, "privacy audit")))
     affinity = Affinity.of(ratings, truth, settings.rules)

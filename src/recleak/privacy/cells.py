@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import polars as pl
 
+from recleak.core import progress
 from recleak.core.arrays import Bools, Floats, Ints, Numbers
-from recleak.data.ids import places_in
+from recleak.core.parallel import parallel_map
 from recleak.data.ratings import Ratings
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Cells:
         order = _latest_rows(ratings, liked)
         user, item = (codes[order].astype(np.int32) for codes in (ratings.user, ratings.item))
         ids, repeats = (ratings.user_ids, ratings.item_ids), len(ratings) - len(user)
-        grid = cls(user, item, liked[order], *ids, repeats=repeats)._with_columns(ratings, order)
+        grid = cls(user, item, liked[order], *ids, repeats=repeats).with_columns_of(ratings, order)
         return grid.of_users(grid.per_user > 0)
 
     def __len__(self) -> int:
@@ -82,6 +83,14 @@ class Cells:
         """Whether there are both likes and dislikes."""
         return bool(self.liked.any() and not self.liked.all())
 
+    @cached_property
+    def is_graded(self) -> bool:
+        """Whether there are more values than a like and a dislike."""
+        values = self.rating
+        if values is None or not len(values):
+            return False
+        return bool(np.any((values > values.min()) & (values < values.max())))
+
     @property
     def stars(self) -> Floats:
         """The ratings on their own scale, or else 1 for a like and 0 for a dislike."""
@@ -98,8 +107,9 @@ class Cells:
         return replace(self, user=user, item=item, liked=values, rating=None, time=None)
 
     def at_pairs(self, pairs: Ints, liked: Bools | None = None) -> Self:
-        user, item = np.divmod(pairs, self.n_items)
-        return self.at(user.astype(np.int32), item.astype(np.int32), liked)
+        user, item = (np.empty(len(pairs), dtype=np.int32) for _ in range(2))
+        np.divmod(pairs, self.n_items, out=(user, item), casting="unsafe")
+        return self.at(user, item, liked)
 
     def showing(self, liked: Bools) -> Self:
         return replace(self, liked=liked)
@@ -112,13 +122,14 @@ class Cells:
         if chosen.all():
             return self
         rows = np.repeat(chosen, self.per_user)
-        kept = self.where(rows)._with_columns(self, rows)
+        kept = self.where(rows).with_columns_of(self, rows)
         codes = np.cumsum(chosen, dtype=np.int32) - 1
         return replace(
             kept, user=codes[kept.user], user_ids=self.user_ids.filter(pl.Series(chosen))
         )
 
-    def _with_columns(self, source: "Ratings | Cells", rows: Ints | Bools | slice) -> Self:
+    def with_columns_of(self, source: "Ratings | Cells", rows: Ints | Bools | slice) -> Self:
+        """With the ratings and times that these `rows` of the source have."""
         rating, time = source.rating, source.time
         return replace(
             self,
@@ -135,56 +146,31 @@ class Cells:
 
     def map_blocks(self, work: Callable[..., Floats], *columns: Numbers) -> Floats:
         """`work(block, *columns)` for each block, end to end, in single precision."""
-        joined = None
-        for part, block in self.blocks():
-            result = work(block, *(column[part] for column in columns))
-            if joined is None:
-                joined = np.empty((len(self), *result.shape[1:]), dtype=np.float32)
-            joined[part] = result
-        assert joined is not None
+
+        def of_block(block: tuple[slice, Self]) -> Floats:
+            return work(block[1], *(column[block[0]] for column in columns))
+
+        first, *others = self.blocks()
+        head = of_block(first)
+        joined = np.empty((len(self), *head.shape[1:]), dtype=np.float32)
+        joined[first[0]] = head
+        if others:
+            with progress.listening(progress.silent):
+                parallel_map(
+                    lambda block: np.copyto(joined[block[0]], of_block(block)),
+                    others,
+                    label="",
+                    local=True,
+                )
         return joined
-
-    def of_rows(self, ratings: Ratings) -> Ints:
-        """The cell of each row of the table that these cells came from."""
-        user = np.cumsum(np.bincount(ratings.user) > 0)[ratings.user] - 1
-        return np.searchsorted(self.pairs, user * self.n_items + ratings.item)
-
-    def at_ids(self, user: pl.Series, item: pl.Series, liked: pl.Series) -> Self:
-        """Cells named by their ids, without those whose user or item is not on this grid."""
-        pairs = self._pairs_of(user, item)
-        return self._decoded((2 * pairs + liked.to_numpy())[pairs >= 0])
-
-    def on_grid_of(self, other: "Cells") -> Self:
-        """These cells with another grid's codes, less those whose user or item it lacks."""
-        pairs = other._pairs_of(self.user_ids, self.item_ids, self.user, self.item)
-        order = np.argsort(pairs, kind="stable")[np.count_nonzero(pairs < 0) :]
-        grid = replace(self, user_ids=other.user_ids, item_ids=other.item_ids)
-        return grid.at_pairs(pairs[order], self.liked[order])._with_columns(self, order)
-
-    def match(self, other: Self) -> tuple[Ints, Bools]:
-        """Like `places`, across grids. Also says which of the other's users are here."""
-        pairs = self._pairs_of(other.user_ids, other.item_ids, other.user, other.item)
-        has_user = places_in(self.user_ids, other.user_ids).is_not_null().to_numpy()
-        return self.find(*np.divmod(pairs, self.n_items)), has_user
-
-    def _pairs_of(self, users: pl.Series, items: pl.Series, *codes: Ints) -> Ints:
-        """The pairs of these ids, or of the ids that the two arrays of `codes` pick from them."""
-        user = places_in(self.user_ids, users).fill_null(-1).to_numpy().astype(np.int64)
-        item = places_in(self.item_ids, items).fill_null(-1).to_numpy()
-        if codes:
-            user, item = user[codes[0]], item[codes[1]]
-        return np.where((user >= 0) & (item >= 0), user * self.n_items + item, -1)
 
     def joined(self, other: Self) -> Self:
         """These cells and those of `other`, which must share none with them."""
-        return self._decoded(
-            np.concatenate([2 * self.pairs + self.liked, 2 * other.pairs + other.liked])
-        )
+        from recleak.privacy.kernels import merge_cells
 
-    def _decoded(self, coded: Ints) -> Self:
-        """One number holds both pair and value, so that one sort does for both."""
-        coded.sort(kind="stable")
-        return self.at_pairs(coded >> 1, (coded & 1).astype(bool))
+        item, liked = merge_cells(*((each.starts, each.item, each.liked) for each in (self, other)))
+        user = np.repeat(np.arange(self.n_users, dtype=np.int32), self.per_user + other.per_user)
+        return self.at(user, item, liked)
 
     def places(self, other: Self) -> Ints:
         """Where each cell of `other` stands among these, or -1."""
@@ -212,14 +198,6 @@ class Cells:
 
         return sums_by(self.item, values, self.n_items)
 
-    def others_of_user(self, values: Numbers) -> Floats:
-        """For each cell, the sum over the rest of its row."""
-        return np.asarray(self.sum_by_user(values)[self.user] - values)
-
-    def others_of_item(self, values: Numbers) -> Floats:
-        """For each cell, the sum over the rest of its column."""
-        return np.asarray(self.sum_by_item(values)[self.item] - values)
-
     def top(self, scores: Numbers, counts: Ints) -> Bools:
         """Mark the `counts[u]` highest scores of each user. Ties go to the earlier item."""
         from recleak.privacy.kernels import mark_top
@@ -234,15 +212,12 @@ class Cells:
         """Mark as many of each user's highest scores as she is expected to have real cells."""
         return self.top(scores, np.rint(self.sum_by_user(p_real)).astype(np.int64))
 
-    def frame(self, **columns: Numbers) -> pl.DataFrame:
-        """The ids as the text that they were, and these columns."""
-        ids = {"user": self.user_ids.gather(self.user), "item": self.item_ids.gather(self.item)}
-        return pl.DataFrame(ids | {name: pl.Series(values) for name, values in columns.items()})
-
-    def matrix(self, values: Floats) -> "csr_array[np.float32]":
+    def matrix(self, values: Floats | None = None) -> "csr_array[np.float32]":
+        """With these values in the cells, or else with ones."""
         from scipy.sparse import csr_array
 
-        entries = (values.astype(np.float32), self.item, self.starts.astype(np.int32))
+        values = np.ones(len(self), dtype=np.float32) if values is None else values
+        entries = (values.astype(np.float32, copy=False), self.item, self.starts.astype(np.int32))
         return csr_array(entries, shape=(self.n_users, self.n_items))
 
 

@@ -20,6 +20,26 @@ def find_cells(starts: Ints, items: Ints, user: Ints, item: Ints) -> Ints:
 
 
 @kernel
+def merge_cells(
+    one: tuple[Ints, Ints, Bools], other: tuple[Ints, Ints, Bools]
+) -> tuple[Ints, Bools]:
+    """From two sets of starts, items and likes to the items and likes of both, in order."""
+    (starts, items, liked), (other_starts, other_items, other_liked) = one, other
+    size, mine, theirs = len(items) + len(other_items), 0, 0
+    all_items, all_liked = np.empty(size, dtype=np.int32), np.empty(size, dtype=np.bool_)
+    for user in range(1, len(starts)):
+        stop, other_stop = starts[user], other_starts[user]
+        for place in range(mine + theirs, stop + other_stop):
+            if theirs == other_stop or (mine < stop and items[mine] < other_items[theirs]):
+                all_items[place], all_liked[place] = items[mine], liked[mine]
+                mine += 1
+            else:
+                all_items[place], all_liked[place] = other_items[theirs], other_liked[theirs]
+                theirs += 1
+    return all_items, all_liked
+
+
+@kernel
 def sums_by(owner: Ints, values: Numbers, size: int) -> Floats:
     """`np.bincount`, without its 64-bit copies of both arrays."""
     sums = np.zeros(size)

@@ -7,6 +7,7 @@ from recleak.data.ratings import Ratings
 from recleak.privacy.attacks.assumptions import Given
 from recleak.privacy.attacks.files import AttackedFile, attack_file, compare_files
 from recleak.privacy.audit import PrivacyResult, audit_release
+from recleak.privacy.cell_ids import on_grid
 from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation.claimed_epsilon import EpsilonTest, check_epsilon
 from recleak.privacy.evaluation.exposure import DEFAULT_TOLERANCE
@@ -40,7 +41,7 @@ def unmask_files(
     limit = DEFAULT_TOLERANCE if tolerance is None else tolerance
     if truth is None:
         return UnmaskResult(files, _worst_faults(files, [None] * len(files), limit))
-    truths = [truth.cells.on_grid_of(file.guess.cells) for file in files]
+    truths = [on_grid(truth.cells, file.guess.cells) for file in files]
     for file, rated in zip(files, truths, strict=True):
         require_match(rated, file.guess.cells, file.assumed.noise)
     rated, guess, assumed = truths[0], files[0].guess, files[0].assumed
@@ -70,8 +71,9 @@ def _worst_faults(
 ) -> dict[str, Measurement]:
     worst: dict[str, Measurement] = {}
     for file, truth in zip(files, truths, strict=True):
-        real = None if truth is None else truth.holds(file.guess.cells)
+        sample = file.guess.cells.of_users(file.sampled)
+        real = None if truth is None else truth.of_users(file.sampled).holds(sample)
         for fault in file.faults:
-            found = fault.measure(file.guess.cells, real, tolerance)
+            found = fault.measure(sample, real, tolerance)
             worst[fault.name] = max(worst.get(fault.name, found), found, key=lambda m: m.gain.value)
     return worst

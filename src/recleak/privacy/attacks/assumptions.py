@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.special import expit
 
 from recleak.core.errors import InputError
 from recleak.core.settings import Frozen
+from recleak.privacy.attacks.base import chance
 from recleak.privacy.attacks.blind import first_look
 from recleak.privacy.attacks.counts import fill_rates
 from recleak.privacy.attacks.estimation import FillEstimate, estimate_filling, estimate_flipping
@@ -156,7 +156,7 @@ def _check_fill(release: Cells, described: Scheme, given: Given, filling: FillEs
 
 
 def _estimated_flips(release: Cells, assumed: Assumed, given: Given, seed: int) -> Assumed:
-    p_real = expit(first_look(release, assumed.scheme.noise, seed=seed))
+    p_real = chance(first_look(release, assumed.scheme.noise, seed=seed))
     theta, groups = given.get("theta"), int(given["groups"]) if "groups" in given else None
     found = estimate_flipping(release, p_real, theta=theta, groups=groups, seed=seed)
     caveats: list[Caveat] = ["theta above half"] if theta is None else []

@@ -28,13 +28,12 @@ _FEW_RATINGS = 1500
 
 def attack_blind(release: Cells, noise: NoiseModel, *, seed: int) -> Guess:
     guess = attack_without_stars(release, noise, seed=seed)
-    return use_stars(guess, noise, is_calibrated=True)[0] if stars.is_graded(release) else guess
+    return use_stars(guess, noise, is_calibrated=True)[0] if release.is_graded else guess
 
 
 def without_stars(release: Cells) -> Cells:
     """Likes and dislikes are read with the items. Stars are read apart, by a model of their own."""
-    is_graded = stars.is_graded(release)
-    return release.showing(np.ones(len(release), dtype=bool)) if is_graded else release
+    return release.showing(np.ones(len(release), dtype=bool)) if release.is_graded else release
 
 
 def use_stars(guess: Guess, noise: NoiseModel, *, is_calibrated: bool) -> tuple[Guess, bool]:

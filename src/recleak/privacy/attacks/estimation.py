@@ -114,7 +114,9 @@ def _on_obscure_items(release: Cells, rng: np.random.Generator) -> _Tally:
         activity = _rate(release, popular) - _rate(release, judged & ~popular)
         light, *others = np.array_split(np.lexsort((rng.random(release.n_users), activity)), 3)
         choosers, active = np.array_split(rng.permutation(np.concatenate(others)), 2)
-        raters = release.sum_by_item(np.isin(release.user, choosers)) + rng.random(release.n_items)
+        raters = release.sum_by_item(
+            np.isin(np.arange(release.n_users), choosers)[release.user]
+        ) + rng.random(release.n_items)
         obscure = ~judged & (raters <= np.quantile(raters[~judged], _UNLIKELY))
         low = _rate(release, obscure)
         lead = _rate(release, ~judged) - low
@@ -138,7 +140,7 @@ def _where_unlikely(release: Cells, rng: np.random.Generator, seed: int) -> list
     )
     patch = release.at_pairs((users[:, None] * release.n_items + items).ravel())
     shown = release.holds(patch).reshape(len(users), -1)
-    model = LowRankModel.fit(release, np.ones(len(release)), seed)
+    model = LowRankModel.fit(release, np.ones(len(release), dtype=np.float32), seed)
     # Each depth has its own blind spots, so a cell must be unlikely at all of them.
     likely = model.predict(patch, shown.ravel().astype(np.float32)).max(axis=0).reshape(shown.shape)
 
@@ -177,7 +179,7 @@ def estimate_flipping(
     # Cells that are surely fake say nothing, so most of them are left out.
     chance = np.minimum(4 * p_real + 1e-9, 1)
     users = rng.random(release.n_users) * chance.sum() < _SEARCH_CELLS
-    kept = users[release.user] & (rng.random(len(release)) < chance)
+    kept = users[release.user] & (rng.random(len(release), dtype=np.float32) < chance)
     kept = kept if kept.any() else np.ones(len(release), dtype=bool)
     sample, weights = release.where(kept), p_real[kept]
     clear = True

@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from recleak.core.arrays import Floats, Ints
+from recleak.core.arrays import Bools, Floats, Ints, Numbers
 from recleak.core.errors import InputError
 from recleak.data.ratings import NANOSECONDS, Ratings
+from recleak.data.sampling import choose_users
 from recleak.data.values import typed
-from recleak.privacy.attacks import stars
 from recleak.privacy.attacks.assumptions import Assumed, Given, assume
 from recleak.privacy.attacks.base import SURE, Guess
 from recleak.privacy.attacks.blind import attack_without_stars, use_stars, without_stars
@@ -18,8 +18,11 @@ from recleak.privacy.attacks.counts import rated_counts
 from recleak.privacy.attacks.overlap import use_overlap
 from recleak.privacy.attacks.rehearsal import attack_by_rehearsal
 from recleak.privacy.attacks.sequence import read_sequence, telling_order
+from recleak.privacy.attacks.stars import value_features
+from recleak.privacy.cell_ids import cell_of_rows, coded_frame, places_across
 from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation.faults import Fault
+from recleak.privacy.evaluation.trial import MAX_CELLS
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,10 @@ class AttackedFile:
     """One masked file, and the attack on it so far."""
 
     table: Ratings
-    cell_of_row: Ints
     assumed: Assumed
     guess: Guess
+    sampled: Bools
+    """The users on whom the faults are measured."""
     faults: tuple[Fault, ...] = ()
     is_marked: bool = False
     """The values of the fakes give them away by themselves."""
@@ -39,53 +43,74 @@ class AttackedFile:
         """Whether the attack's own probabilities can be believed."""
         return self.is_marked or self.assumed.has_even_fakes
 
+    def in_sample(self, of_cells: Numbers) -> Numbers:
+        return of_cells[np.repeat(self.sampled, self.guess.cells.per_user)]
+
     def updated(self, name: str, log_odds: Floats, **details: Any) -> Self:
-        fault = Fault(name, self.guess.log_odds, log_odds, **details)
+        """With the log odds that a clue leads to. The `details` of its fault are of the sample."""
+        fault = Fault(
+            name, self.in_sample(self.guess.log_odds), self.in_sample(log_odds), **details
+        )
         guess = replace(self.guess, log_odds=np.clip(log_odds, -SURE, SURE))
         return replace(self, guess=guess, faults=(*self.faults, fault))
 
-    def on_cells(self, of_rows: Any) -> Any:
-        column = np.empty(len(self.guess.cells), dtype=of_rows.dtype)
-        column[self.cell_of_row] = of_rows
-        return column
-
     def frame(self) -> pl.DataFrame:
         """The guesses for each row of the file, in its order."""
-        frame = self.guess.cells.frame(p_real=self.guess.p_real, p_like=self.guess.likes)
-        return frame.cast({pl.Float64: pl.Float32})[self.cell_of_row]
+        guess, cell = self.guess, cell_of_rows(self.guess.cells, self.table)
+        p_real, p_like = (
+            each.astype(np.float32, copy=False)[cell] for each in (guess.p_real, guess.likes)
+        )
+        return coded_frame(self.table, p_real=p_real, p_like=p_like)
 
 
 def attack_file(table: Ratings, scheme: str, given: Given, seed: int) -> AttackedFile:
     cells = Cells.of(table)
     assumed = assume(without_stars(cells), scheme, given, seed=seed)
-    guess = attack_without_stars(cells, assumed.noise, seed=seed)
-    if assumed.noise.fakes_mimic:
-        guess = attack_by_rehearsal(guess, assumed.scheme, seed=seed)
-    elif "no floor" in assumed.caveats:
-        # Even fakes stand out on obscure items. Uneven ones may be just the popular items.
-        guess = replace(guess, log_odds=np.full(len(cells), np.median(guess.log_odds)))
-    file = AttackedFile(table, cells.of_rows(table), assumed, guess)
-    if stars.is_graded(cells):
-        guess, is_marked = use_stars(guess, assumed.noise, is_calibrated=file.sees_fakes)
-        file = replace(file, guess=replace(file.guess, p_like=guess.p_like), is_marked=is_marked)
-        features = stars.value_features(cells)
-        file = file.updated("values", guess.log_odds, may_clear=file.sees_fakes, features=features)
-    file = _use_order(file, "row-order", file.on_cells(np.arange(len(table))))
+    sampled = choose_users(cells.per_user, MAX_CELLS, seed=seed)
+    file = AttackedFile(table, assumed, _from_items(cells, assumed, seed), sampled)
+    if cells.is_graded:
+        file = _use_stars(file)
+    row = np.empty(len(cells), dtype=np.int32)
+    row[cell_of_rows(cells, table)] = np.arange(len(table), dtype=np.int32)
+    file = _use_order(file, "row-order", row)
     if cells.time is not None:
         file = _use_order(file, "time", cells.time)
     for column in table.columns if table.columns is not None else ():
-        numbers = typed(column).rank("dense").cast(pl.Float32).to_numpy()
-        name, features = f"column:{column.name}", file.on_cells(numbers)
-        file = file.updated(name, file.guess.log_odds, may_clear=False, features=features)
+        features = (
+            typed(column.gather(file.in_sample(row))).rank("dense").cast(pl.Float32).to_numpy()
+        )
+        file = file.updated(
+            f"column:{column.name}", file.guess.log_odds, may_clear=False, features=features
+        )
     return file
+
+
+def _from_items(cells: Cells, assumed: Assumed, seed: int) -> Guess:
+    guess = attack_without_stars(cells, assumed.noise, seed=seed)
+    if assumed.noise.fakes_mimic:
+        return attack_by_rehearsal(guess, assumed.scheme, seed=seed)
+    if "no floor" in assumed.caveats:
+        # Even fakes stand out on obscure items. Uneven ones may be just the popular items.
+        return replace(guess, log_odds=np.full_like(guess.log_odds, np.median(guess.log_odds)))
+    return guess
+
+
+def _use_stars(file: AttackedFile) -> AttackedFile:
+    guess, is_marked = use_stars(file.guess, file.assumed.noise, is_calibrated=file.sees_fakes)
+    file = replace(file, guess=replace(file.guess, p_like=guess.p_like), is_marked=is_marked)
+    features = value_features(guess.cells.of_users(file.sampled))
+    return file.updated("values", guess.log_odds, may_clear=file.sees_fakes, features=features)
 
 
 def _use_order(file: AttackedFile, name: str, position: Ints) -> AttackedFile:
     cells, log_odds = file.guess.cells, file.guess.log_odds
     if (order := telling_order(cells, position)) is None:
         return file.updated(name, log_odds)
-    log_odds = read_sequence(
-        cells, log_odds, position, order, rated_counts(cells, file.assumed.noise)
+    rated = rated_counts(cells, file.assumed.noise)
+    log_odds = read_sequence(cells, log_odds, position, order, rated)
+    position, order = (
+        file.in_sample(position).astype(np.int64),
+        np.argsort(np.argsort(file.in_sample(order))),
     )
     # Real events come in bursts and by day, which made-up times seldom copy.
     gaps = np.abs(np.diff(position[order], prepend=0, append=0))
@@ -101,9 +126,9 @@ def compare_files(file: AttackedFile, files: list[AttackedFile]) -> AttackedFile
         file.guess.log_odds,
         file.assumed.knows_fill_rate,
     )
-    votes, voters, is_compared = file.guess.likes.copy(), np.ones(len(cells)), False
+    votes, voters, is_compared = file.guess.likes.copy(), np.ones(len(cells), np.float32), False
     for other in (each.guess for each in files if each is not file):
-        place, has_user = other.cells.match(cells)
+        place, has_user = places_across(other.cells, cells)
         is_compared |= bool(has_user.any())
         log_odds = use_overlap(cells, log_odds, other.cells, is_calibrated=is_calibrated)
         votes += np.where(place >= 0, other.likes[place], 0)

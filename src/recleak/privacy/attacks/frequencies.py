@@ -27,7 +27,7 @@ def frequency_features(histories: Cells, release: Cells, reference: Cells) -> Fl
         release.per_item, min(_MOST_ITEMS, int(np.count_nonzero(release.per_item)))
     )
     mine, rows, others = (
-        cells.matrix(np.ones(len(cells)))[:limit, head].toarray()
+        cells.matrix()[:limit, head].toarray()
         for cells, limit in (
             (histories, None),
             (release, _MOST_ROWS),

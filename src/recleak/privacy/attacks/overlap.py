@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from recleak.core.arrays import Bools, Floats
+from recleak.privacy.cell_ids import places_across
 from recleak.privacy.cells import Cells
 
 _ROUNDS = 30
@@ -31,7 +32,7 @@ def use_overlap(release: Cells, log_odds: Floats, other: Cells, *, is_calibrated
 
 def _returns(release: Cells, other: Cells) -> tuple[Bools, Bools]:
     """Which cells belong to users of the other release, and which of those are in it."""
-    place, has_user = other.match(release)
+    place, has_user = places_across(other, release)
     comparable = has_user[release.user]
     return comparable, place[comparable] >= 0
 

@@ -4,13 +4,17 @@ The attacker knows the masked file alone. For each user she weighs two stories: 
 no telling order, or the real ones stand together at one end.
 """
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import polars as pl
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.special import expit, gammaln, log_expit, logit
+from scipy.special import expit, gammaln, logit
 
 from recleak.core.arrays import Bools, Floats, Ints
+from recleak.privacy.batches import Batch, map_batches
 from recleak.privacy.cells import Cells
 
 _SEAM_BONUS = 8.0
@@ -19,16 +23,24 @@ _LEAST_EVIDENCE, _LEAST_SHARE = 20.0, 0.2
 """The log likelihood ratio, and the share of users in such an order, at which it is believed."""
 _SUREST = 6.0
 """Log odds are held to this, so that one misjudged cell cannot rule out the true cut."""
+_LABEL = "Reading the order of the rows"
 
 
 def telling_order(release: Cells, position: Ints) -> Ints | None:
     """Each user's cells by `position`, a place in the file or a time. None if that cannot tell."""
-    if np.all((np.diff(position) > 0) | (np.diff(release.user) > 0)):
+    if np.all((position[1:] > position[:-1]) | (release.user[1:] > release.user[:-1])):
         return None
-    # Ties fall at random, since in the order of the items they would look like a pattern.
-    ties = np.random.default_rng(0).random(len(release))
-    keys = pl.DataFrame({"user": release.user, "position": position, "ties": ties})
-    order = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
+
+    def of_batch(batch: Batch) -> Ints:
+        # Ties fall at random, since in the order of the items they would look like a pattern.
+        ties = np.random.default_rng(batch.users.start).random(len(batch.cells))
+        keys = pl.DataFrame(
+            {"user": batch.cells.user, "position": position[batch.part], "ties": ties}
+        )
+        order = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
+        return np.asarray(order + batch.part.start, dtype=np.int32)
+
+    order = np.concatenate(map_batches(of_batch, release, label="Ordering the rows"))
     return None if _follows_items(release, order) else order
 
 
@@ -36,12 +48,77 @@ def read_sequence(
     release: Cells, log_odds: Floats, position: Ints, order: Ints, rated: Floats
 ) -> Floats:
     """Update the log odds. `rated` is each user's real cells, if she filled an exact share."""
-    backwards = order[
-        (release.starts[1:] + release.starts[:-1] - 1)[release.user] - np.arange(len(order))
-    ]
-    fits = [_real_first(release, log_odds, position, rated, way) for way in (order, backwards)]
-    evidence, share, found = max(fits, key=lambda fit: fit[0])
-    return found if evidence > _LEAST_EVIDENCE and share > _LEAST_SHARE else log_odds
+
+    def cuts(batch: Batch, backwards: bool) -> _Cuts:
+        own = order[batch.part] - batch.part.start
+        return _Cuts.of(batch.cells, log_odds[batch.part], own, rated[batch.users], backwards)
+
+    def fit(backwards: bool) -> tuple[float, float, bool, bool]:
+        """The log likelihood ratio, the share of users in this order, and whether counts tell."""
+        parts = map_batches(lambda batch: cuts(batch, backwards).summary(), release, label=_LABEL)
+        ratios, counted, squared = zip(*parts, strict=True)
+        ratio, share = np.concatenate(ratios), 0.5
+        for _ in range(30):
+            share = float(np.clip(expit(ratio + logit(share)).mean(), 1e-6, 1 - 1e-6))
+        evidence = np.logaddexp(ratio + np.log(share), np.log1p(-share)).sum()
+        # The true cuts hold as much of the weight as the weight holds of itself.
+        return float(evidence), share, sum(counted) > 0.55 * sum(squared), backwards
+
+    evidence, share, counts_hold, backwards = max(fit(False), fit(True), key=lambda each: each[0])
+    if evidence <= _LEAST_EVIDENCE or share <= _LEAST_SHARE:
+        return log_odds
+
+    def of_batch(batch: Batch) -> Floats:
+        own, found = batch.cells, cuts(batch, backwards)
+        is_seam = _seams(own, position[batch.part], found.order) | (counts_hold & found.as_counted)
+        weight = found.weight * np.exp(_SEAM_BONUS * is_seam)
+        weight /= own.sum_by_user(weight)[own.user]
+        is_before_cut, ordered = (
+            1 - _running(own, weight) + weight,
+            expit(found.ratio + logit(share))[own.user],
+        )
+        p_real = (1 - ordered) * expit(log_odds[batch.part].astype(np.float64))
+        p_real[found.order] += ordered * is_before_cut
+        return np.asarray(logit(np.clip(p_real, 1e-9, 1 - 1e-9)), dtype=np.float32)
+
+    return np.concatenate(map_batches(of_batch, release, label=_LABEL))
+
+
+@dataclass(frozen=True)
+class _Cuts:
+    """The chance that each row in `order` is its user's last real one, if those come first."""
+
+    order: Ints
+    weight: Floats
+    as_counted: Bools
+    """Whether the user's count of real cells puts the cut there."""
+    ratio: Floats
+    """For each user, the log likelihood ratio of such an order."""
+
+    @classmethod
+    def of(
+        cls, cells: Cells, log_odds: Floats, order: Ints, rated: Floats, backwards: bool
+    ) -> Self:
+        user, shown = cells.user, cells.per_user[cells.user]
+        count = np.arange(len(order)) - cells.starts[user] + 1
+        order = order[cells.starts[user + 1] - count] if backwards else order
+        prior = np.clip(log_odds[order], -_SUREST, _SUREST).astype(np.float64)
+        factorials = gammaln(np.arange(shown.max() + 1) + 1)
+        arrangements = factorials[shown] - factorials[count] - factorials[shown - count]
+        cut = (
+            _running(cells, prior)
+            - cells.sum_by_user(np.log(1 + np.exp(prior)))[user]
+            + arrangements
+        )
+        peak = np.maximum.reduceat(cut, cells.starts[:-1])
+        weight = np.exp(cut - peak[user])
+        total = cells.sum_by_user(weight)
+        return cls(
+            order, weight / total[user], np.abs(count - rated[user]) < 0.55, peak + np.log(total)
+        )
+
+    def summary(self) -> tuple[Floats, float, float]:
+        return self.ratio, float(self.weight @ self.as_counted), float(self.weight @ self.weight)
 
 
 def _follows_items(release: Cells, order: Ints) -> bool:
@@ -49,45 +126,11 @@ def _follows_items(release: Cells, order: Ints) -> bool:
 
     Such a ranking exists just if "comes next after" has no cycle.
     """
-    node = (2 * release.item.astype(np.int64) + release.liked)[order]
-    inside = np.diff(release.user) == 0
+    node = (2 * release.item + release.liked)[order]
+    inside = release.user[1:] == release.user[:-1]
     edges = (np.ones(inside.sum(), dtype=bool), (node[:-1][inside], node[1:][inside]))
     graph = coo_array(edges, shape=(2 * release.n_items,) * 2).tocsr()
     return bool(connected_components(graph, connection="strong")[0] == 2 * release.n_items)
-
-
-def _real_first(
-    release: Cells, log_odds: Floats, position: Ints, rated: Floats, order: Ints
-) -> tuple[float, float, Floats]:
-    """Sum over each user's last real row.
-
-    Returns the log likelihood ratio, the share of users in this order, and the new log odds.
-    """
-    user, shown = release.user, release.per_user[release.user]
-    prior = np.clip(log_odds[order], -_SUREST, _SUREST)
-    count = np.arange(len(order)) - release.starts[user] + 1
-    arrangements = gammaln(shown + 1) - gammaln(count + 1) - gammaln(shown - count + 1)
-    cut = _running(release, prior) + release.sum_by_user(log_expit(-prior))[user] + arrangements
-    peak = np.maximum.reduceat(cut, release.starts[:-1])
-    weight = np.exp(cut - peak[user])
-    ratio = peak + np.log(release.sum_by_user(weight))
-
-    share = 0.5
-    for _ in range(30):
-        ordered = expit(ratio + logit(share))
-        share = float(np.clip(ordered.mean(), 1e-6, 1 - 1e-6))
-    evidence = np.logaddexp(ratio + np.log(share), np.log1p(-share)).sum()
-
-    weight /= release.sum_by_user(weight)[user]
-    as_counted = np.abs(count - rated[user]) < 0.55
-    # The true cuts hold as much of the weight as the weight holds of itself.
-    counts_hold = weight @ as_counted > 0.55 * (weight @ weight)
-    weight *= np.exp(_SEAM_BONUS * (_seams(release, position, order) | (counts_hold & as_counted)))
-    weight /= release.sum_by_user(weight)[user]
-    is_before_cut = 1 - _running(release, weight) + weight
-    p_real = np.empty(len(order))
-    p_real[order] = ordered[user] * is_before_cut + (1 - ordered[user]) * expit(log_odds[order])
-    return float(evidence), share, logit(np.clip(p_real, 1e-9, 1 - 1e-9))
 
 
 def _seams(release: Cells, position: Ints, order: Ints) -> Bools:

@@ -5,9 +5,10 @@ constant or a random value, and each leaves a mark that real ratings lack.
 """
 
 import numpy as np
-from scipy.special import expit
+import polars as pl
 
 from recleak.core.arrays import Bools, Floats, Ints
+from recleak.privacy.attacks.base import chance
 from recleak.privacy.cells import Cells
 
 _MARKED = 8.0
@@ -25,34 +26,27 @@ _ROUNDS = 15
 _PRIOR_CELLS = 5.0
 
 
-def is_graded(cells: Cells) -> bool:
-    """Whether there are more values than a like and a dislike."""
-    values = cells.stars
-    return bool(len(cells) and np.any((values > values.min()) & (values < values.max())))
-
-
 def value_features(cells: Cells) -> Floats:
     """Cells by features: the value, how common it is, and how it sits in its row and column."""
-    values = cells.stars
-    level = np.unique(values, return_inverse=True)[1]
+    values, (_, level) = cells.stars, _levels(cells)
     columns = [values, np.bincount(level)[level]]
     for owner in (cells.user, cells.item):
         alike, gap = _alike(owner, level), values - _mean(owner, values)
         columns += [gap, np.abs(gap), alike, alike / np.bincount(owner)[owner]]
-    return np.column_stack(columns).astype(np.float32)
+    return np.stack(columns, axis=1, dtype=np.float32, casting="unsafe")
 
 
 def read_marks(cells: Cells, log_odds: Floats) -> Floats | None:
     """New log odds of being real, if the fakes bear a mark that no real rating would."""
-    values = cells.stars
-    level, on_scale = np.unique(values, return_inverse=True)[1], values % _STAR == 0
-    decimals = next((d for d in range(6) if np.allclose(values, values.round(d), 0, 1e-6)), 6)
+    values, (levels, level) = cells.stars, _levels(cells)
+    on_scale = (levels % _STAR == 0)[level]
+    decimals = next((d for d in range(6) if np.allclose(levels, levels.round(d), 0, 1e-6)), 6)
     marked, rounding = ~on_scale, 0.5 * 10.0**-decimals + 1e-6
     # Noise on every value leaves some on the scale too, as often as rounding puts them there.
     if not marked.any() or on_scale.mean() < max(3 * rounding / _STAR, _LEAST_ON_SCALE):
         marked = np.zeros(len(cells), dtype=bool)
     for owner in (cells.user, cells.item):
-        alike, size = _alike(owner, level), np.bincount(owner)[owner]
+        alike, size = _alike(owner, level), np.bincount(owner).astype(np.int32)[owner]
         at_mean = np.abs(values - _mean(owner, values)) <= rounding
         # A rounded mean is often the commonest real value too, so it takes far more to believe.
         least_cells, least_share = (2, _MOST) if decimals else (_MANY_CELLS, _NEARLY_ALL)
@@ -62,9 +56,9 @@ def read_marks(cells: Cells, log_odds: Floats) -> Floats | None:
             shared = _SELDOM_SHARED if decimals else _OFTEN_SHARED
             # Where the mean is on the scale, a real rating may equal it.
             return _with_marks(
-                log_odds, np.where(at_mean | marked, -np.where(on_scale, shared, 1), 1)
+                log_odds, np.where(at_mean | marked, -np.where(on_scale, np.float32(shared), 1), 1)
             )
-    return _with_marks(log_odds, np.where(marked, -1.0, 1.0)) if marked.any() else None
+    return _with_marks(log_odds, np.where(marked, np.float32(-1), 1)) if marked.any() else None
 
 
 def learn_values(cells: Cells, log_odds: Floats) -> Floats:
@@ -72,8 +66,7 @@ def learn_values(cells: Cells, log_odds: Floats) -> Floats:
 
     This is expectation-maximisation on a table of kinds, for real and for fake cells.
     """
-    values = cells.stars
-    levels, level = np.unique(values, return_inverse=True)
+    values, (levels, level) = cells.stars, _levels(cells)
     edges = np.quantile(values, np.linspace(0, 1, _LEVELS + 1)[1:-1])
     kind = level if len(levels) <= 2 * _LEVELS else np.searchsorted(edges, values)
     is_commonest = _is_most(cells.user, _alike(cells.user, level))
@@ -83,43 +76,51 @@ def learn_values(cells: Cells, log_odds: Floats) -> Floats:
     )
     for mark in (is_commonest, *is_usual):
         kind = 2 * kind + mark
-    evidence, usual = np.zeros(len(cells)), _PRIOR_CELLS * np.bincount(kind) / len(cells)
+    sizes = np.bincount(kind)
+    evidence, usual = np.zeros(len(sizes), np.float32), _PRIOR_CELLS * sizes / len(cells)
     for _ in range(_ROUNDS):
-        p_real = expit(log_odds + evidence)
+        reals = np.bincount(kind, chance(log_odds + evidence[kind]))
         real, fake = (
-            (np.bincount(kind, p) + usual) / (p.sum() + _PRIOR_CELLS) for p in (p_real, 1 - p_real)
+            (count + usual) / (count.sum() + _PRIOR_CELLS) for count in (reals, sizes - reals)
         )
-        evidence = np.log(real[kind] / fake[kind])
-    return log_odds + evidence
+        evidence[sizes > 0] = np.log(real[sizes > 0] / fake[sizes > 0])
+    return np.asarray(log_odds + evidence[kind])
 
 
 def likes_from_values(cells: Cells) -> Floats:
     """The chance of a like. Values that seldom repeat are taken to carry noise."""
     if not cells.has_values:
-        return cells.liked.astype(np.float64)
+        return cells.liked.astype(np.float32)
     values = cells.stars
     like_above = (values[cells.liked].min() + values[~cells.liked].max()) / 2
-    counts = np.unique(values, return_counts=True)[1]
-    is_noisy = (
-        np.sort(counts)[-_LEVELS:].sum() < _MOST * len(values)
-        and np.mean(values % _STAR == 0) < _MOST
+    levels, counts = np.unique(values, return_counts=True)
+    is_noisy = np.sort(counts)[-_LEVELS:].sum() < _MOST * len(values) and counts[
+        levels % _STAR == 0
+    ].sum() < _MOST * len(values)
+    return chance(
+        np.divide(values - like_above, values.std() / (2 if is_noisy else 20), dtype=np.float32)
     )
-    return np.asarray(expit((values - like_above) / (values.std() / (2 if is_noisy else 20))))
 
 
 def _with_marks(log_odds: Floats, marks: Floats) -> Floats:
     return np.asarray(_MARKED * marks + np.clip(log_odds, -_MARKED, _MARKED) / 4)
 
 
+def _levels(cells: Cells) -> tuple[Floats, Ints]:
+    """The distinct values, and the place of each cell's among them."""
+    levels = np.unique(cells.stars)
+    return levels, np.searchsorted(levels, cells.stars).astype(np.int32)
+
+
 def _mean(owner: Ints, values: Floats) -> Floats:
-    return np.asarray(np.bincount(owner, values)[owner] / np.bincount(owner)[owner])
+    return np.asarray(np.bincount(owner, values) / np.bincount(owner).clip(1))[owner]
 
 
 def _alike(owner: Ints, level: Ints) -> Ints:
     """For each cell, how many of its owner's cells have its value."""
-    pairs = owner.astype(np.int64) * (level.max() + 1) + level
-    _, pair, counts = np.unique(pairs, return_inverse=True, return_counts=True)
-    return counts[pair]
+    pairs = np.multiply(owner, level.max() + 1, dtype=np.int64)
+    pairs += level
+    return pl.DataFrame({"pair": pairs}).select(pl.len().over("pair")).to_series().to_numpy()
 
 
 def _is_most(owner: Ints, counts: Ints) -> Bools:

@@ -62,7 +62,8 @@ class Margins:
 
 
 class CellFeatures(Margins):
-    """The margins, then vicinity and taste. `weights` is how far each filled cell is believed.
+    """The margins, then vicinity and taste. `weights` is how far each filled cell is believed,
+    or None where all are alike.
 
     `item_to_item` adds a sharper feature. It suits fixed weights and true labels: where the weights
     come from an earlier pass, it hears a cell's own echo in them.
@@ -72,7 +73,7 @@ class CellFeatures(Margins):
         self,
         grid: Cells,
         rated: Floats,
-        weights: Floats,
+        weights: Floats | None,
         seed: int,
         *,
         fill_rate: float = 0.0,
@@ -81,6 +82,7 @@ class CellFeatures(Margins):
         rough: bool = False,
     ) -> None:
         super().__init__(grid, rated, fill_rate=fill_rate, coins=coins)
+        weights = np.ones(len(grid), np.float32) if weights is None else weights
         self._weights = weights = weights.astype(np.float32, copy=False)
         self._vicinity = _Vicinity(grid, weights)
         self._neighbours = RidgeNeighbours(grid.matrix(weights)) if item_to_item else None
@@ -130,7 +132,8 @@ class _Vicinity:
 
 def training_sample(cells: Cells, seed: int) -> Bools:
     """Enough cells to fit a small model."""
-    return generator(seed, "training cells").random(len(cells)) * len(cells) < TRAINING_CELLS
+    draws = generator(seed, "training cells").random(len(cells))
+    return draws < TRAINING_CELLS / max(len(cells), 1)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from recleak.core.arrays import Floats, Ints, Numbers
+from recleak.core.parallel import parallel_map
 from recleak.core.seeds import generator
 from recleak.models.svd import truncated_svd
 from recleak.privacy.cells import Cells
@@ -50,12 +51,16 @@ class LowRankModel:
         items = np.empty((_FOLDS, cells.n_items, rank), dtype=np.float32)
         mixing = np.empty((_FOLDS, len(_DEPTHS), rank), dtype=np.float32)
         within_depth = np.arange(rank) < np.ceil(rank * np.array(_DEPTHS))[:, None]
-        for held_out in range(_FOLDS):
+
+        def fit_fold(held_out: int) -> None:
             others: Any = _ScaledRows(cells, weights, evening * (fold != held_out))
-            items[held_out], energy = truncated_svd(others, rank, start, steps=steps - rough)
-            users += _ScaledRows(cells, weights, fold == held_out) @ items[held_out]
+            items[held_out], energy = truncated_svd(others, rank, start, steps=steps)
+            own = fold == held_out
+            users[own] = (_ScaledRows(cells, weights, own) @ items[held_out])[own]
             # The weakest component is taken for noise, and that much is taken off each.
             mixing[held_out] = within_depth * (1 - 0.9 * energy[-1] / energy)
+
+        parallel_map(fit_fold, range(_FOLDS), label="Fitting tastes", local=True)
         return cls(fold, users, items, mixing, items**2 @ mixing.mT)
 
     def predict(self, cells: Cells, own: Floats) -> Floats:

@@ -86,9 +86,7 @@ def _features(cohorts: list[Cohort], detail: Detail, classes: Floats, is_publish
     for side in (~half, half):
         people = choose_users(1 * side, _TRAINING_PEOPLE, seed=spawn(seed, "attribute training"))
         histories = everyone.of_users(people)
-        models.append(
-            AttributeModel.fit(histories.matrix(np.ones(len(histories))), classes[people])
-        )
+        models.append(AttributeModel.fit(histories.matrix(), classes[people]))
     beside_rows = np.nan_to_num(classes - np.nanmean(classes, axis=0))
     parts = []
     for cohort in cohorts:

@@ -13,7 +13,6 @@ from scipy.special import betaincinv
 from recleak.core.arrays import Floats, Ints
 from recleak.core.intervals import Estimate
 from recleak.core.measurement import Measurement
-from recleak.privacy.attacks.stars import is_graded
 from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation.scoring import less
 
@@ -33,8 +32,8 @@ class EpsilonTest:
 
 def check_epsilon(truth: Cells, release: Cells, claimed: float) -> EpsilonTest:
     """Both lie on one grid, where every user has a true rating."""
-    is_fine = is_graded(release) and is_graded(truth)
-    state, output = _states(truth, is_fine), _states(release, is_graded(release))
+    is_fine = release.is_graded and truth.is_graded
+    state, output = _states(truth, is_fine), _states(release, release.is_graded)
     place = release.places(truth)
     shown = np.where(place >= 0, output[place], 0)
     counts = np.zeros((state.max() + 1, output.max() + 1, truth.n_items))

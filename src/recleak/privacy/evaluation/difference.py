@@ -9,6 +9,7 @@ import polars as pl
 from recleak.core.arrays import Bools
 from recleak.core.intervals import Estimate, grouped_mean
 from recleak.core.measurement import Measurement
+from recleak.privacy.cell_ids import from_frame
 from recleak.privacy.cells import Cells
 
 Change: TypeAlias = Literal["appear", "vanish", "change value"]
@@ -26,8 +27,7 @@ class Difference:
 
 def compare(earlier: pl.DataFrame, truth: Cells, release: Cells, tolerance: float) -> Difference:
     """`earlier` has the user, item, liked and real of each cell that the last release showed."""
-    user, item = (earlier[role].cast(pl.String) for role in ("user", "item"))
-    before, real_before = (truth.at_ids(user, item, earlier[name]) for name in ("liked", "real"))
+    before, real_before = (from_frame(earlier, truth, value) for value in ("liked", "real"))
     real, place = truth.holds(release), before.places(release)
     was_covered = (before.per_user > 0)[release.user] & (before.per_item > 0)[release.item]
     changed = (place >= 0) & (np.append(before.liked, False)[place] != release.liked)

@@ -32,7 +32,7 @@ class Fault:
 
         With no truth at hand, the attack's own final probabilities stand in for it.
         """
-        p_real = expit(self.after) if real is None else real.astype(np.float64)
+        p_real = expit(self.after.astype(np.float64)) if real is None else real.astype(np.float64)
         without, using = [_calls(self.before)], [_calls(self.after)]
         if real is not None and self.order is not None:
             # Call each user's first rows real, or her last ones.
@@ -58,7 +58,9 @@ class Fault:
 
 
 def _calls(log_odds: Floats) -> Bools:
-    return np.asarray(log_odds > logit(np.clip(expit(log_odds).mean(), 1e-9, 1 - 1e-9)))
+    return np.asarray(
+        log_odds > logit(np.clip(expit(log_odds).mean(dtype=np.float64), 1e-9, 1 - 1e-9))
+    )
 
 
 def _learnt_calls(release: Cells, real: Bools, columns: list[Floats | Ints]) -> Bools:

@@ -11,6 +11,7 @@ from recleak.data.ids import places_in
 from recleak.data.ratings import Ratings
 from recleak.data.sampling import choose_users
 from recleak.privacy.attacks.membership import closest_rows
+from recleak.privacy.cell_ids import on_grid
 from recleak.privacy.cells import Cells
 from recleak.privacy.schemes.base import NoiseModel
 
@@ -48,7 +49,7 @@ class Truth:
         ]
         if len(ways) == 1:
             return ways[0]
-        return max(ways, key=lambda way: release.holds(way.cells.on_grid_of(release)).sum())
+        return max(ways, key=lambda way: release.holds(on_grid(way.cells, release)).sum())
 
 
 def _renamings(ids: pl.Series, id_map: pl.DataFrame | None) -> list[pl.Series]:

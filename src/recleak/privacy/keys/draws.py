@@ -4,14 +4,17 @@ A draw depends on the secret and on the text of the ids that it concerns, and on
 user's draws stay the same however the rows are ordered and whoever else is in the file.
 """
 
+import copy
 import hashlib
 from enum import IntEnum
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Floats, Ints
 from recleak.core.prf import derive, uniform
+from recleak.privacy.batches import Batch
 from recleak.privacy.cells import Cells
 
 
@@ -50,6 +53,12 @@ class Draws:
         self.model_seed = int.from_bytes(derive(secret, "models"))
         """A secret seed for the models that a scheme fits."""
 
+    def of_batch(self, batch: Batch) -> Self:
+        """The same draws, under the codes of the batch."""
+        own = copy.copy(self)
+        own._grid, own._users = batch.cells, self._users[:, batch.users]
+        return own
+
     def for_users(self, purpose: Purpose) -> Floats:
         return uniform(self._users[purpose])
 
@@ -60,11 +69,11 @@ class Draws:
         words = id_words(self._secret, "group", pl.Series(map(str, range(groups))))
         return self._for_pairs(Purpose.FLIP, user, words[Purpose.FLIP][group])
 
-    def over_weights(self, purpose: Purpose, users: Ints, weights: Floats) -> Floats:
-        """Each draw of these rows over its weight, up to a constant. Overwrites `weights`."""
+    def over_weights(self, purpose: Purpose, user: int, weights: Floats) -> Floats:
+        """Each draw of her row over its weight, up to a constant. Overwrites `weights`."""
         from recleak.privacy.keys.kernels import divide_draws
 
-        divide_draws(self._format_1, self._keys(purpose)[users], self._items[purpose], weights)
+        divide_draws(self._format_1, self._keys(purpose, user)[0], self._items[purpose], weights)
         return weights
 
     def cells_below(self, purpose: Purpose, rates: Floats) -> Cells:
@@ -79,8 +88,9 @@ class Draws:
             found = draws_below(self._format_1, keys, self._items[purpose], limits, pairs)
         return self._grid.at_pairs(pairs[:found])
 
-    def _keys(self, purpose: Purpose) -> Ints:
-        return np.column_stack([self._users[purpose if self._format_1 else -2], self._users[-1]])
+    def _keys(self, purpose: Purpose, users: int | slice = slice(None)) -> Ints:
+        words = self._users[[purpose if self._format_1 else -2, -1], users]
+        return np.ascontiguousarray(words.T).reshape(-1, 2)
 
     def _for_pairs(self, purpose: Purpose, user: Ints, words: Ints) -> Floats:
         from recleak.privacy.keys.kernels import draw_runs

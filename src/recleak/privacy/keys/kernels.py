@@ -52,12 +52,10 @@ def draws_below(format_1: bool, keys: Ints, words: Ints, limits: Ints, pairs: In
 
 
 @kernel
-def divide_draws(format_1: bool, keys: Ints, words: Ints, weights: Floats) -> None:
-    """Replace each weight of a users-by-items block by its cell's draw over that weight."""
+def divide_draws(format_1: bool, key: Ints, words: Ints, weights: Floats) -> None:
+    """Replace each weight of one user's row by its cell's draw over that weight."""
     draws = np.empty_like(words)
-    for user in range(len(keys)):
-        _draw_row(format_1, keys[user], words, draws)
-        row = weights[user]
-        for item in range(len(words)):
-            draw = np.float32(np.int32(draws[item] >> np.uint64(33)))
-            row[item] = draw / max(row[item], np.float32(1e-20))
+    _draw_row(format_1, key, words, draws)
+    for item in range(len(words)):
+        draw = np.float32(np.int32(draws[item] >> np.uint64(33)))
+        weights[item] = np.divide(draw, max(weights[item], np.float32(1e-20)))

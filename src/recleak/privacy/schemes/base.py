@@ -3,6 +3,7 @@
 import hashlib
 import json
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,7 +12,9 @@ from recleak.core.arrays import Floats, Ints
 from recleak.core.errors import InputError, RecleakError
 from recleak.core.limits import MAX_MASKED_CELLS
 from recleak.core.settings import Frozen, Settings
+from recleak.privacy.batches import concatenated, map_batches
 from recleak.privacy.cells import Cells
+from recleak.privacy.keys.draws import Draws
 from recleak.privacy.keys.key import Key
 
 SIGMAS = 7
@@ -81,7 +84,7 @@ class Scheme(Settings):
         for _, block in truth.blocks():
             state.update((2 * block.pairs + block.liked).astype("<i8").data)
         if self.shows_stars and truth.rating is not None:
-            state.update(truth.rating.astype("<f8").data)
+            state.update(np.ascontiguousarray(truth.rating, "<f8").data)
         return state.hexdigest()
 
     def together(self, releases: int) -> Self:
@@ -129,6 +132,18 @@ class Scheme(Settings):
 
     @abstractmethod
     def _mask(self, truth: Cells, key: Key) -> Cells: ...
+
+    def _by_batches(
+        self, truth: Cells, draws: Draws, mask: Callable[[Cells, Draws], Cells]
+    ) -> Cells:
+        """For a masking that treats each user alone."""
+        parts = map_batches(
+            lambda batch: mask(batch.cells, draws.of_batch(batch)),
+            truth,
+            label="Masking",
+            cost=self.expected_cells(truth),
+        )
+        return concatenated(parts, truth)
 
     def _require_count(self, what: str, found: float, expected: float, slack: float = 0) -> None:
         """A fault in the drawing must never pass for a masking."""

@@ -1,30 +1,21 @@
 """What the schemes share that show every real rating, among fakes."""
 
-from dataclasses import replace
-
 import numpy as np
-import polars as pl
 
 from recleak.core.arrays import Ints
 from recleak.core.prf import derive
+from recleak.privacy.cell_ids import coded_frame
 from recleak.privacy.cells import Cells
 from recleak.privacy.keys.draws import Draws, Purpose
 from recleak.privacy.keys.key import Key
 from recleak.privacy.schemes.base import Scheme
-
-_BLOCK_FAKES = 1 << 21
-"""Choosing a fake takes ten times the memory of keeping it."""
 
 
 class Filling(Scheme):
     """Fresh fakes would cancel against earlier ones, so a key keeps them as the data changes."""
 
     def remember(self, key: Key, truth: Cells, release: Cells) -> None:
-        real = np.zeros(len(release), dtype=bool)
-        real[release.places(truth)] = True
-        user, item = (ids.cast(pl.Enum(ids)) for ids in (release.user_ids, release.item_ids))
-        coded = replace(release, user_ids=user, item_ids=item)
-        key.latest = coded.frame(liked=release.liked, real=real)
+        key.latest = coded_frame(release, liked=release.liked, real=truth.holds(release))
 
     def _draws(self, truth: Cells, key: Key) -> Draws:
         if key.from_format_1:
@@ -38,13 +29,6 @@ class Filling(Scheme):
 
 def even_fakes(truth: Cells, counts: Ints, draws: Draws) -> Cells:
     """Each user's empty cells with the lowest draws: an even choice that new data barely moves."""
-    block = np.cumsum(counts) // _BLOCK_FAKES
-    parts = [_lowest_draws(truth, counts * (block == each), draws) for each in np.unique(block)]
-    user, item = zip(*((part.user, part.item) for part in parts), strict=True)
-    return truth.at(np.concatenate(user), np.concatenate(item))
-
-
-def _lowest_draws(truth: Cells, counts: Ints, draws: Draws) -> Cells:
     ample = (counts + 5 * np.sqrt(counts) + 10) * (counts > 0)
     rates = ample / np.maximum(truth.n_items - truth.per_user, 1)
     while True:

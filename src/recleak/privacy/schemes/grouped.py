@@ -90,7 +90,9 @@ class Grouped(FlipAndFill):
     """As many likes as dislikes, or the user's own ratio of the two (section 4.1)."""
 
     def _mask(self, truth: Cells, key: Key) -> Cells:
-        draws = self._draws(truth, key)
+        return self._by_batches(truth, self._draws(truth, key), self._mask_users)
+
+    def _mask_users(self, truth: Cells, draws: Draws) -> Cells:
         counts = self._fake_counts(truth, draws)
         fakes = even_fakes(truth, counts, draws)
         if self.fake_values == "even":

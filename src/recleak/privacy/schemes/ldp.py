@@ -75,8 +75,11 @@ class Ldp(Scheme):
         return self.model_copy(update={"epsilon": round(releases * self.epsilon, 9)})
 
     def _mask(self, truth: Cells, key: Key) -> Cells:
+        return self._by_batches(truth, self._draws(truth, key), self._mask_users)
+
+    def _mask_users(self, truth: Cells, draws: Draws) -> Cells:
         # A cell that is redrawn takes each state with chance q, whatever it held.
-        false, draws = self.false_state_probability, self._draws(truth, key)
+        false = self.false_state_probability
         rates = np.full(truth.n_users, (self._values + 1) * false)
         redrawn = draws.cells_below(Purpose.FILL, rates)
         draw = draws.for_cells(Purpose.FILL, redrawn)

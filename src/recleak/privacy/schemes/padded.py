@@ -5,6 +5,7 @@ own scale, with noise if asked (Polat and Du 2003).
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy.special import ndtr, ndtri
 from recleak.core.arrays import Floats, Ints
 from recleak.core.errors import InputError
 from recleak.privacy.cells import Cells
-from recleak.privacy.keys.draws import Purpose
+from recleak.privacy.keys.draws import Draws, Purpose
 from recleak.privacy.keys.key import Key
 from recleak.privacy.schemes.base import NoiseModel
 from recleak.privacy.schemes.filling import Filling, even_fakes
@@ -50,11 +51,13 @@ class Padded(Filling):
         suited = super().suited_to(truth)
         if suited.implicit and self.star_noise:
             raise InputError("This log has no ratings to put --star-noise on.")
-        margin = np.abs(_stars(truth) - _like_threshold(truth))
+        keep = 1.0
+        if self.star_noise:
+            keep = float(ndtr(np.abs(truth.stars - _like_threshold(truth)) / self._spread).mean())
         noise = NoiseModel(
             fill_rate=float(np.mean(self._fill_rates(truth) ** self.rounds)),
             fill_varies=True,
-            keep_probability=float(ndtr(margin / self._spread).mean()) if self.star_noise else 1,
+            keep_probability=keep,
             groups=None,
             fakes_per_rating=self.ratio if self.rounds == 1 else None,
             fakes_per_user=self.fakes if self.rounds == 1 else None,
@@ -82,7 +85,11 @@ class Padded(Filling):
         return self._fake_counts(truth) / np.maximum(truth.n_items - truth.per_user, 1)
 
     def _mask(self, truth: Cells, key: Key) -> Cells:
-        draws, counts = self._draws(truth, key), self._fake_counts(truth)
+        mask = partial(self._mask_users, like_above=_like_threshold(truth))
+        return self._by_batches(truth, self._draws(truth, key), mask)
+
+    def _mask_users(self, truth: Cells, draws: Draws, like_above: float) -> Cells:
+        counts = self._fake_counts(truth)
         fakes = even_fakes(truth, counts, draws)
         self._require_count("fakes", len(fakes), counts.sum())
         redrawn = self._fill_rates(truth) ** (self.rounds - 1)
@@ -91,19 +98,15 @@ class Padded(Filling):
         )
         if self.implicit:
             return release
-        stars = (truth.sum_by_user(_stars(truth)) / np.maximum(truth.per_user, 1))[release.user]
-        stars[release.places(truth)] = _stars(truth)
+        stars = (truth.sum_by_user(truth.stars) / np.maximum(truth.per_user, 1))[release.user]
+        stars[release.places(truth)] = truth.stars
         stars += self._spread * ndtri(draws.for_cells(Purpose.VALUE, release))
         stars = stars.round(_DECIMALS)
-        return replace(release, liked=stars > _like_threshold(truth), rating=stars)
-
-
-def _stars(truth: Cells) -> Floats:
-    return truth.liked.astype(np.float64) if truth.rating is None else truth.rating
+        return replace(release, liked=stars > like_above, rating=stars)
 
 
 def _like_threshold(truth: Cells) -> float:
     """Half way from the highest dislike to the lowest like."""
-    stars = _stars(truth)
+    stars = truth.stars
     highest = stars[~truth.liked].max(initial=stars.min() - 1)
     return float(highest + stars[truth.liked].min(initial=stars.max() + 1)) / 2

@@ -76,7 +76,7 @@ class Synthetic(Scheme):
         common = int(np.sum(raters >= _FEWEST_RATERS * self.blur))
         covered = min(_ITEMS_PER_ROOT * truth.n_users**0.5 / self.blur, common, _MOST_ITEMS)
         items = popular_items(raters, int(max(covered, _FEWEST_ITEMS)))
-        rated = truth.matrix(np.ones(len(truth)))[:, items]
+        rated = truth.matrix()[:, items]
         groups = min(truth.n_users / (_USERS_PER_GROUP * self.blur), len(items) / 2, _MOST_GROUPS)
         rank = int(2 * groups**0.5) + 1
         group = group_items(rated, max(int(groups), 1), rank, rng)
