@@ -114,7 +114,7 @@ def _draw_categories(axes: Axes, chart: Chart, *, name_share: float) -> None:
     names = _categories(chart)
     thickness = (0.9 - name_share) / len(chart.series)
     for place, (series, colour) in enumerate(zip(chart.series, cycle(_COLOURS))):
-        offset = name_share + (place + 0.5) * thickness
+        offset = name_share + 0.04 + (place + 0.5) * thickness
         rows = [names.index(str(name)) + offset for name in series.x]
         label, whiskers = _key(series), _whiskers(series)
         if chart.kind == "bars":
@@ -122,7 +122,7 @@ def _draw_categories(axes: Axes, chart: Chart, *, name_share: float) -> None:
         else:
             axes.errorbar(series.y, rows, xerr=whiskers, fmt="o", color=colour, label=label)
     _draw_references(axes.axvline, chart)
-    across, clear = axes.get_yaxis_transform(), {"color": "white", "pad": 1}
+    across, clear = axes.get_yaxis_transform(), {"color": "white", "pad": 0, "linewidth": 0}
     for row, name in enumerate(names):
         axes.text(0, row + name_share, _wrapped(name), transform=across, va="bottom", bbox=clear)
     axes.set_ylim(len(names), 0)
