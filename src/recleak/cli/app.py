@@ -38,7 +38,6 @@ typed_arguments: ContextVar[Sequence[str]] = ContextVar("typed_arguments")
 app = App(
     name="recleak",
     help="Find out what a recommender data release would give away, then write a safer one.",
-    help_format="plaintext",
     default_parameter=Parameter(negative=()),
     result_action="return_int_as_exit_code_else_zero",
     exit_on_error=False,
@@ -52,6 +51,8 @@ for _place, (_name, _help) in enumerate(_COMMANDS.items()):
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit code."""
     typed_arguments.set(arguments)
+    # Markdown joins the lines of a docstring, but would slow the list of commands by a third.
+    app.help_format = "markdown" if _COMMANDS.keys() & set(arguments) else "plaintext"
     try:
         return int(app(arguments))
     except CycloptsError as error:
