@@ -42,7 +42,7 @@ def check_answers(metric: Metric, labels: ArrayLike | Answers) -> Answers:
     answers = labels if isinstance(labels, Answers) else Answers(_vector(labels, "labels"))
     if not len(answers) or not np.isfinite(answers.labels).all():
         raise InputError("The labels should be finite numbers, and there should be at least one.")
-    if metric.target != "rating" and not np.isin(answers.labels, (0, 1)).all():
+    if metric.target != "rating" and ((answers.labels != 0) & (answers.labels != 1)).any():
         raise InputError(f"Under {metric.label}, each label should be 0 or 1.")
     if metric.target == "ranking" and answers.starts is None:
         raise InputError(f"{metric.label} scores lists: pass the labels as recleak.Answers.")

@@ -38,10 +38,11 @@ class Hits:
         """Only the hits are sorted, and the candidates that reach the lowest are counted in."""
         starts = np.arange(len(answers) + 1) if answers.starts is None else answers.starts
         sizes, scores = np.diff(starts), np.asarray(predictions)
+        owner = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
         def keys(places: Ints) -> Floats:
             # Complex numbers sort by their real part and then by their imaginary part.
-            pairs = np.searchsorted(starts, places, "right") - 1, -scores[places].astype(float)
+            pairs = owner[places], -scores[places].astype(float)
             return np.column_stack(pairs).view(complex).ravel()
 
         levels, right = np.unique(keys(np.flatnonzero(answers.labels)), return_counts=True)

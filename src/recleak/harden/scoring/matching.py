@@ -31,19 +31,15 @@ class ItemLists:
     def starts(self) -> Ints:
         return np.concatenate([[0], np.cumsum(self.sizes)])
 
-    @property
-    def rows(self) -> Ints:
-        """The row of each item."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
-
     def pairs(self, catalogue: int) -> Ints:
         """One number for each row and item."""
-        return self.rows * (catalogue + 1) + self.items
+        return np.repeat(np.arange(len(self.sizes)) * (catalogue + 1), self.sizes) + self.items
 
     def check(self, ids: Ints, catalogue: int) -> None:
         """Refuse empty lists, and unknown or repeated items. `ids` names the rows."""
         _refuse_any(ids[self.sizes == 0], "no items for an id")
-        unknown = np.unique(self.rows[(self.items < 1) | (self.items > catalogue)])
+        faulty = np.flatnonzero((self.items < 1) | (self.items > catalogue))
+        unknown = np.unique(self.starts.searchsorted(faulty, "right") - 1)
         _refuse_any(ids[unknown], f"an unknown item (they run from 1 to {catalogue}) for an id")
         repeating = np.unique(_repeats(np.sort(self.pairs(catalogue))) // (catalogue + 1))
         _refuse_any(ids[repeating], "a repeated item for an id")
@@ -95,7 +91,8 @@ class Solution:
             starts = np.flatnonzero(np.r_[True, np.diff(self.lists[rows]) != 0, True])
         given, right = values[rows], self.labels[rows]
         if isinstance(given, ItemLists) and isinstance(right, ItemLists):
-            hits = np.isin(given.pairs(self.catalogue), right.pairs(self.catalogue))
+            pairs, answers = given.pairs(self.catalogue), np.sort(right.pairs(self.catalogue))
+            hits = answers.take(answers.searchsorted(pairs), mode="clip") == pairs
             falling = -np.arange(len(hits), dtype=float)
             return Graded(Answers(hits, given.starts, right.sizes), falling, rows)
         firsts = rows if starts is None else rows[starts[:-1]]
@@ -108,20 +105,23 @@ def _places(ids: Ints, test_ids: Ints) -> Ints:
     >>> _places(np.array([30, 10, 20]), np.array([10, 20, 30]))
     array([1, 2, 0])
     """
-    ordered = np.sort(ids)
-    if not np.array_equal(ordered, np.sort(test_ids)):
-        _refuse_any(ordered[~np.isin(ordered, test_ids)], "an id that is not in test.csv")
-        _refuse_any(_repeats(ordered), "a repeated id")
-        _refuse_any(test_ids[~np.isin(test_ids, ordered)], "no prediction for an id")
-    # Consecutive ids give their ranks by subtraction, which is far quicker than a search.
-    is_consecutive = ordered[-1] - ordered[0] == len(ordered) - 1
-    given, wanted = (
-        some - ordered[0] if is_consecutive else np.searchsorted(ordered, some)
-        for some in (ids, test_ids)
-    )
-    by_rank = np.empty(len(ids), dtype=np.int64)
+    first, count = test_ids.min(), len(test_ids)
+    # Consecutive ids, as harden writes them, give their ranks without a sort.
+    if test_ids.max() - first + 1 == count:
+        wanted, given = test_ids - first, ids - first
+        is_known = (given >= 0) & (given < count)
+    else:
+        ordered = np.sort(test_ids)
+        wanted, given = ordered.searchsorted(test_ids), ordered.searchsorted(ids)
+        is_known = ordered.take(given, mode="clip") == ids
+    _refuse_any(np.sort(ids[~is_known]), "an id that is not in test.csv")
+    by_rank = np.full(count, -1)
     by_rank[given] = np.arange(len(ids))
-    return by_rank[wanted]
+    if np.count_nonzero(by_rank >= 0) < len(ids):
+        _refuse_any(_repeats(np.sort(ids)), "a repeated id")
+    places = by_rank[wanted]
+    _refuse_any(test_ids[places < 0], "no prediction for an id")
+    return places
 
 
 def _repeats(ordered: Ints) -> Ints:

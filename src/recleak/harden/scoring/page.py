@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from recleak.harden.scoring.competition import Rules
+from recleak.report.wording.probe.boards import shown_by
 
 
 def task_page(rules: Rules, columns: Sequence[str]) -> str:
@@ -15,7 +16,7 @@ def task_page(rules: Rules, columns: Sequence[str]) -> str:
         f"Submit each `{key}` once, as in `sample_submission.csv`. "
         f"The column `{label}` holds {_valid_values(rules)}.\n\n"
         f"- Metric: {rules.metric.label}.\n"
-        f"- Public board: {rules.mechanism.describe()}.\n"
+        f"- The public board shows {shown_by(rules.mechanism)}.\n"
         f"- Submissions for each team: {rules.budget:,}{daily}.\n"
     )
 

@@ -23,6 +23,7 @@ from recleak.harden.scoring.matching import (
 from recleak.leaderboard.validation import check_answers
 from recleak.metrics import Answers
 
+_USAGES = [PUBLIC, PRIVATE, IGNORED]
 _BETWEEN_ITEMS = r"[\s|]+"  # A frame's list column reaches here joined by pipes.
 
 
@@ -62,7 +63,7 @@ def read_solution(path: Path, rules: Rules) -> SolutionFile:
     ids, labels, *lists, usage = table.get_columns()
     if ids.has_nulls() or table.filter(usage.ne_missing(IGNORED)).null_count().sum_horizontal()[0]:
         raise damaged(path, "it has a blank cell.")
-    if ids.n_unique() < len(ids):
+    if (ids.sort().diff() == 0).any():
         raise damaged(path, "it has a repeated id.")
     solution = Solution(
         ids=ids.to_numpy(),
@@ -71,7 +72,8 @@ def read_solution(path: Path, rules: Rules) -> SolutionFile:
         bounds=rules.bounds,
         catalogue=rules.catalogue or 0,
     )
-    parts = {name: (usage == name).to_numpy() for name in (PUBLIC, PRIVATE)}
+    code = usage.to_physical().to_numpy()
+    parts = {name: code == _USAGES.index(name) for name in (PUBLIC, PRIVATE)}
     parts = {name: rows for name, rows in parts.items() if rows.any()}
     if PUBLIC not in parts or not all(_is_sound(solution, rows, rules) for rows in parts.values()):
         raise damaged(path, f"its answers cannot be scored by {rules.metric.label}.")
@@ -85,7 +87,7 @@ def _read_table(path: Path, rules: Rules) -> pl.DataFrame:
         pl.Int64(),
         pl.String() if rules.catalogue else pl.Float64(),
         *[pl.Int64()] * has_lists,
-        pl.Enum([PUBLIC, PRIVATE, IGNORED]),
+        pl.Enum(_USAGES),
     ]
     names = pl.scan_csv(path, glob=False).collect_schema().names()
     return pl.read_csv(path, schema=dict(zip(names, types, strict=True)), glob=False)

@@ -13,8 +13,6 @@ class ProbingAttack(ABC):
     """A way to learn labels from scores. It keeps nothing between runs."""
 
     name: ClassVar[str]
-    summary: ClassVar[str]
-    """What it does, as a phrase for reports."""
     takes_rows: ClassVar[bool] = True
     takes_lists: ClassVar[bool] = False
     generalises: ClassVar[bool] = False

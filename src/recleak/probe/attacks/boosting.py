@@ -14,7 +14,6 @@ class Boosting(VotingAttack):
     """Random queries, of which the record-breakers vote (Shirali, section 2.2)."""
 
     name = "boosting"
-    summary = "a vote of the random submissions that set a record"
 
     def queries(self, boards: BitBoards, rng: np.random.Generator) -> Iterator[tuple[Bits, Floats]]:
         for _ in range(boards.budget.queries):
@@ -26,7 +25,6 @@ class Majority(Boosting):
     """As Blum and Hardt have it: all queries that are no worse than chance vote, not a handful."""
 
     name = "majority"
-    summary = "a vote of all random submissions that beat chance"
 
     @classmethod
     def obstacle(cls, view: View) -> str | None:

@@ -25,7 +25,6 @@ class Climb(ProbingAttack):
     """
 
     name = "climb"
-    summary = "small changes to the leading submission, kept when the score moves"
 
     order: Ints
 

@@ -22,7 +22,6 @@ class Coins(ExactAttack):
     """
 
     name = "coins"
-    summary = "exact decoding of error counts, as in coin weighing"
 
     @classmethod
     def obstacle(cls, view: View) -> str | None:
@@ -57,7 +56,6 @@ class SubsetSums(ExactAttack):
     """
 
     name = "subset-sums"
-    summary = "exact decoding of the likes in subsets, which AUC gives away"
 
     @classmethod
     def obstacle(cls, view: View) -> str | None:

@@ -59,7 +59,6 @@ class Digits(ExactAttack):
     """
 
     name = "digits"
-    summary = "several labels packed into the digits of each score"
 
     @classmethod
     def obstacle(cls, view: View) -> str | None:

@@ -47,7 +47,6 @@ class Groups(ProbingAttack):
     """
 
     name = "groups"
-    summary = "nudges to one user's, item's or other group's rows at a time"
     takes_lists = True
     generalises = True
 

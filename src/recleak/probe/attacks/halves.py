@@ -28,7 +28,6 @@ class Halves(ProbingAttack):
     """
 
     name = "halves"
-    summary = "a Bayesian model of which half of each list holds its right item"
     takes_rows = False
     takes_lists = True
 

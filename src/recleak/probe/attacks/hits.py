@@ -34,7 +34,6 @@ class HitDecoding(ProbingAttack):
     """
 
     name = "hits"
-    summary = "many candidates tested in each submission, and decoded from the sum of their places"
     takes_rows = False
     takes_lists = True
 

@@ -24,7 +24,6 @@ class PostBoost(VotingAttack):
     """
 
     name = "postboost"
-    summary = "a vote of submissions drawn from a model of the logging recommender"
 
     sample: Callable[[np.random.Generator, int], Bools]
     promised_error: float | None = None

@@ -19,7 +19,6 @@ class WBoost(VotingAttack):
     """
 
     name = "wboost"
-    summary = "a vote of random submissions that follow the drift of likes over time"
 
     window: int = 21
     alpha: float = 0.5

@@ -26,7 +26,6 @@ class Bayes(ProbingAttack):
     """
 
     name = "bayes"
-    summary = "a Bayesian model of the labels that asks about the least certain rows"
 
     effects: sparse.csr_array
     order: Ints
@@ -45,7 +44,6 @@ class BayesGroups(ProbingAttack):
     """The same with an effect for each group, of which alone the final submission is made."""
 
     name = "bayes-groups"
-    summary = "a Bayesian model of the effects that groups of rows share"
     generalises = True
 
     members: Membership
