@@ -306,3 +306,9 @@ def test_overlaps_of_groups_are_those_of_the_dense_product():
     for column, found in enumerate(members.overlaps(chosen, kind, values)):
         expected = (dense[chosen] * values[kind, :, column]) @ dense.T
         assert np.allclose(found.toarray(), expected)
+
+
+def test_bayes_moves_on_from_rows_that_turn_out_to_be_private():
+    game = contest(1500, trained=True, public_share=0.3)
+    most = game.metric.score(game.answers, game.honest)
+    assert play(game, ATTACKS["bayes"], ROUNDED, 1300).gain.mean() > 0.85 * most

@@ -163,3 +163,11 @@ def test_the_command_fails_on_a_described_leak(tmp_path, capsys):
     assert found["figures"]["certain_share"] == pytest.approx(40 / 300, abs=1e-4)
     assert run([*command, "--attack", "digits"]) == 2
     assert "needs log loss" in capsys.readouterr().err
+
+
+def test_each_limit_is_taken_alone_and_both_together_are_refused():
+    assert ProbeSettings(queries=100_000).budget.queries == 100_000
+    assert ProbeSettings(trials=100_000).trials == 100_000
+    assert ProbeSettings(trials=100_000, queries=10_000, attack="boosting", paper=True).votes
+    with pytest.raises(InputError, match="at most 300 trials"):
+        ProbeSettings(trials=100_000, queries=100_000)

@@ -19,6 +19,8 @@ MAX_JSON_BYTES = 256 << 20
 MAX_GRID_CELLS = 50_000_000
 MAX_QUERIES = 100_000
 MAX_TRIALS = 100_000
+# Trials times queries: an hour or two of work. A vote on errors is simulated 64 rows at a time.
+MAX_SUBMISSIONS, MAX_PACKED_SUBMISSIONS = 30_000_000, 1_000_000_000
 MAX_MASKED_CELLS = 150_000_000
 
 

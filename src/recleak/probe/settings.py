@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from recleak.core.limits import MAX_TRIALS
+from recleak.core.limits import MAX_PACKED_SUBMISSIONS, MAX_SUBMISSIONS, MAX_TRIALS
 from recleak.leaderboard.description import DEFAULT_PUBLIC_SHARE, Leaderboard
 from recleak.probe.attacks import ATTACKS, AUTO
 from recleak.probe.attacks.voting import VotingAttack
@@ -43,6 +43,20 @@ class ProbeSettings(Leaderboard, Scoring):
             raise ValueError(f"There is no attack {self.attack!r}. Choose from {names}.")
         if (self.window or self.alpha) and self.attack != "wboost":
             raise ValueError("window and alpha are settings of the wboost attack alone.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_work(self) -> Self:
+        is_packed = self.votes and getattr(self.metric, "name", self.metric) == "error"
+        most, queries = (
+            MAX_PACKED_SUBMISSIONS if is_packed else MAX_SUBMISSIONS,
+            self.budget.queries,
+        )
+        if self.trials and self.trials * queries > most:
+            raise ValueError(
+                f"{self.trials:,} trials of {queries:,} queries pass the limit of {most:,} "
+                f"simulated submissions. Ask for at most {most // queries:,} trials."
+            )
         return self
 
     @property

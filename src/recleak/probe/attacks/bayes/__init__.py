@@ -14,8 +14,6 @@ from recleak.probe.attacks.shared_effects import shared_effects
 from recleak.probe.boards import Board
 from recleak.probe.view import FinalSubmission, View
 
-_MOST_GROUPS = 300
-
 
 @dataclass(frozen=True, eq=False)
 class Bayes(ProbingAttack):
@@ -62,16 +60,7 @@ class BayesGroups(ProbingAttack):
         return cls(Membership.of(view.groupings))
 
     def run(self, view: View, board: Board, rng: np.random.Generator) -> FinalSubmission:
-        members, variance, slope = self.members.matrix, self.members.variance, view.prior.slope
-        stake = (
-            variance**2 * (members @ (view.at_stake * slope)) * (members @ (view.scored * slope))
-        )
-        kept = np.argsort(-stake)[:_MOST_GROUPS]
-        members = members[kept]
-        shared = (stake / self.members.sizes)[kept] @ members
+        effects, shared = self.members.loadings(view)
         order = np.argsort(np.abs(view.linearised.mean) / (shared + 1e-12))
-        deviation = np.repeat(np.sqrt(variance[kept]), np.diff(members.indptr))
-        members.data = slope.take(members.indices) * deviation
-        effects = members.T.tocsr()
         learnt = BayesRun(view, view.linearised, board, rng, effects, order).play()
-        return FinalSubmission(view.prior.shifted(effects @ learnt.effect / slope))
+        return FinalSubmission(view.prior.shifted(effects @ learnt.effect / view.prior.slope))

@@ -20,6 +20,8 @@ from recleak.probe.view import View
 _WORTH_A_TRIM = 0.7
 # With no errors to mend, a query may be so bold that its forecast is this many deviations low.
 _LONG_SHOT = -1.0
+# In deviations. It lets the variance decide among rows whose centred labels are all near zero.
+_LEAST_CERTAINTY = 0.05
 
 
 class BayesRun:
@@ -51,6 +53,7 @@ class BayesRun:
 
         if count and not view.prior.trained:
             variance = variance - (1 - OWN_SHARE) * view.prior.variance
+        self._target_variance = variance[self._targets]
         self._marginals = Marginals(centred, variance, effects, np.zeros(count), np.ones(count))
 
     def play(self) -> Marginals:
@@ -61,7 +64,10 @@ class BayesRun:
     def _play_round(self) -> None:
         queries = min(self._plan.queries, self._board.left)
         centred = self._marginals.centred()
-        ranked = np.argpartition(np.abs(centred[self._targets]), self._plan.pool - 1)
+        # A private row's centred label settles at zero, but so does its variance.
+        unknown = self._marginals.own_variance[self._targets] / self._target_variance
+        certainty = np.abs(centred[self._targets]) + _LEAST_CERTAINTY * self._typical_variance**0.5
+        ranked = np.argpartition(certainty / unknown, self._plan.pool - 1)
         rows, resting = np.split(self._targets[ranked], [self._plan.pool])
         rows.sort()
         if self._rules.paired:
