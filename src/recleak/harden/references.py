@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from recleak.data.io.columns import names
@@ -21,10 +22,12 @@ from recleak.tasks.columns import ids_of
 
 _ONE_ID = r"""[^\s|,;\[\]'"]+"""
 _POINTING = "prev|previous|next|last|source|related|similar|referr.*|parent|also|friend.*|context"
-_LEAST_KNOWN = 0.5
+_LISTING = {"item": "also|related|similar|bought", "user": "friends?|follow.*"}
+_LEAST_KNOWN, _NEARLY_ALL = 0.5, 0.95
+_MOST_APART = 0.5
 _LEAST_DISTINCT = 10
 """Fewer values could be categories that happen to be spelt as ids are."""
-_GLANCE = 1000
+_GLANCE = 5000
 
 
 @dataclass(frozen=True)
@@ -55,20 +58,46 @@ def find_references(split: Split) -> list[ForeignKey]:
 
 
 def _refers(column: pl.Series, role: str, train: Ratings) -> bool:
-    """Any small number could be an id, so a column of numbers must also say so by its name."""
     if role == "user" and names.best_named("session", [train.names.get("user", "")]):
         return column.name == train.names["user"]
-    values = _split(column.drop_nulls().head(_GLANCE)).explode().drop_nulls().unique()
-    if values.str.contains(r"^[\d.]+$").all():
-        words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", names.bare(column.name))
-        last = "".join(words[-2:]).lower().removesuffix("s")
-        is_pointer = words and re.fullmatch(_POINTING, words[0].lower())
-        is_named = last.endswith("id") and names.best_named(role, [last])
-        if not (is_named or (is_pointer and names.best_named(role, words[-1:]))):
-            return False
-    elif len(values) < _LEAST_DISTINCT:
+    cells, ids = _split(column.drop_nulls().head(_GLANCE)), every_id(train, role)
+    values = cells.explode().drop_nulls().unique()
+    known = values.filter(values.is_in(ids.implode()))
+    if len(known) <= _LEAST_KNOWN * len(values):
         return False
-    return values.is_in(every_id(train, role).implode()).sum() > _LEAST_KNOWN * len(values)
+    if not values.str.contains(r"^[\d.]+$").all():
+        return len(values) >= _LEAST_DISTINCT
+    # Any small number could be an id, so numbers need a name or a pattern that says so.
+    are_lists = bool((cells.list.len() > 1).any())
+    return _is_named(column.name, role, are_lists) or (
+        len(known) >= max(_LEAST_DISTINCT, _NEARLY_ALL * len(values))
+        and _are_beyond_chance(known, ids, are_lists)
+    )
+
+
+def _is_named(name: str, role: str, are_lists: bool) -> bool:
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", names.bare(name))
+    last = "".join(words[-2:]).lower().removesuffix("s")
+    if last.endswith("id") and names.best_named(role, [last]):
+        return True
+    first = words[0].lower() if words else ""
+    if are_lists and re.fullmatch(_LISTING[role], first):
+        return True
+    return bool(re.fullmatch(_POINTING, first) and names.best_named(role, words[-1:]))
+
+
+def _are_beyond_chance(known: pl.Series, ids: pl.Series, are_lists: bool) -> bool:
+    """They hit ids that lie far apart, or as lists they end just where the ids end."""
+    values, numbers = (
+        each.cast(pl.Float64, strict=False).drop_nulls().unique().sort().to_numpy()
+        for each in (known, ids)
+    )
+    if len(values) < _LEAST_DISTINCT:
+        return False
+    places = np.searchsorted(numbers, values)
+    # Where most ids have a neighbour, any whole number near them is likely one.
+    are_apart = np.mean(np.diff(numbers, append=np.inf)[places] > 1) > _MOST_APART
+    return bool(are_apart or (are_lists and places[-1] >= _NEARLY_ALL * (len(numbers) - 1)))
 
 
 def with_references_renumbered(
