@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -103,3 +105,9 @@ def test_what_is_no_report_is_refused(text, cause, tmp_path):
     (tmp_path / "report.json").write_text(text)
     with pytest.raises(InputError, match=cause):
         Report.read(tmp_path)
+
+
+def test_printing_loads_no_attack_and_no_plotting():
+    code = "import sys, recleak.report.terminal, recleak.report.pages; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"matplotlib", "recleak.privacy", "recleak.order", "recleak.probe"} & {*loaded}

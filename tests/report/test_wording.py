@@ -13,8 +13,8 @@ from recleak.leaderboard.mechanisms import MECHANISMS
 from recleak.privacy.schemes import SCHEMES
 from recleak.report.terminal import render_report, render_table
 from recleak.report.wording import vocabulary as words
-from recleak.report.wording.mask.schemes import METHODS
 from recleak.report.wording.probe.boards import shown_by
+from recleak.report.wording.terms import MASKINGS
 from tests.report.made import finding, printed, report
 
 
@@ -69,7 +69,7 @@ def test_a_baseline_that_is_not_the_honest_model_says_so():
 
 
 def test_every_board_and_masking_has_plain_words():
-    assert METHODS.keys() == SCHEMES.keys()
+    assert MASKINGS.keys() == SCHEMES.keys()
     for kind in MECHANISMS.values():
         assert not re.search("(?i)ladder|under|{", shown_by(kind()))
 

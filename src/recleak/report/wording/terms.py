@@ -5,8 +5,6 @@ from collections.abc import Mapping
 
 from pydantic import JsonValue
 
-from recleak.report.wording.mask.schemes import METHODS
-
 GAIN = "How much better an attacker scores than the baseline, who lacks what the finding is about."
 _VERDICTS = {
     "Leak": "The gain is surely above zero, and is measured to be past the tolerance.",
@@ -32,6 +30,13 @@ METRICS = {
     "Hit@": "How often a right item is among the first K predicted.",
     "Recall@": "The share of the right items that are among the first K predicted.",
 }
+MASKINGS = {
+    "grouped": "adds fakes at random, and inverts a user's values a group of items at a time",
+    "decoys": "adds fakes that resemble the user's own items, and inverts values in groups",
+    "padded": "adds fakes, and may add noise to each value",
+    "ldp": "adds, drops and inverts single rows at random",
+    "synthetic": "publishes invented users, drawn from a model of the real ones",
+}
 _OTHERS = {
     "Private rows": "The test rows that decide the final ranking. The leaderboard shows scores on "
     "the others, the public rows.",
@@ -50,7 +55,7 @@ _OTHERS = {
     "it inverts them.",
     "Beta": "The share of the items that a user does not have for which a masking adds a fake.",
     "Blur": "How coarse the model is from which users are invented. More hides more.",
-    **{name.capitalize(): f"The masking that {method}." for name, method in METHODS.items()},
+    **{name.capitalize(): f"The masking that {method}." for name, method in MASKINGS.items()},
 }
 _SETTINGS = {
     "mechanism": "kind of leaderboard",

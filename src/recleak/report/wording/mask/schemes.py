@@ -4,21 +4,15 @@ import math
 
 from recleak.privacy.cells import Cells
 from recleak.privacy.schemes import Ldp, Scheme
+from recleak.report.wording.terms import MASKINGS
 
 _MEANINGLESS_EPSILON = 10
 """It lets a suspicion of one in a hundred become a certainty of more than 99%."""
-METHODS = {
-    "grouped": "adds fakes at random, and inverts a user's values a group of items at a time",
-    "decoys": "adds fakes that resemble the user's own items, and inverts values in groups",
-    "padded": "adds fakes, and may add noise to each value",
-    "ldp": "adds, drops and inverts single rows at random",
-    "synthetic": "publishes invented users, drawn from a model of the real ones",
-}
 
 
 def method(scheme: Scheme) -> str:
     """The scheme with its settings, and what it does."""
-    return f"{scheme}, which {METHODS[scheme.name]}" if scheme.name in METHODS else str(scheme)
+    return f"{scheme}, which {MASKINGS[scheme.name]}" if scheme.name in MASKINGS else str(scheme)
 
 
 def guarantee(scheme: Scheme, truth: Cells) -> str:
