@@ -50,8 +50,8 @@ class Ratings:
     """The rows' other columns, under the owner's names; None where there are none.
 
     Nothing is lost: a frame's or a Parquet file's columns keep their types, and those of a text
-    file are String, or integers or an Enum where that gives back the same text. Empty cells are
-    null. `data.values.typed` reads one as numbers, moments or text. The parts of a given split
+    file are String, or small integers or an Enum where that gives back the same text. Empty cells
+    are null. `data.values.typed` reads one as numbers, moments or text. The parts of a given split
     may differ: a column that only the training file has is not published for the test rows.
     """
     query: Ints | None = None

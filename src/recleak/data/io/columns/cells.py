@@ -22,7 +22,7 @@ _EXACT_IN_FLOATS = {"Float16": 2**11, "Float32": 2**24, "Float64": 2**53}
 
 
 def read_ids(column: SheetColumn) -> pl.Series:
-    """The ids as text, or as integers that print as that text. The float 7.0 is the id 7."""
+    """The ids as text, or as integers or an Enum that give that text. The float 7.0 is the id 7."""
     values = column.values
     column.refuse(values.is_null(), "is empty.")
     if values.dtype.is_integer():
@@ -35,7 +35,7 @@ def read_ids(column: SheetColumn) -> pl.Series:
         return values.cast(pl.Int64)
     is_error = by_category(values, lambda text: text.is_in(_SPREADSHEET_ERRORS))
     column.refuse(is_error, "is a spreadsheet's error, not an id.")
-    return column.text
+    return values if values.dtype == pl.Enum else column.text
 
 
 def key_text(column: SheetColumn) -> pl.Series:

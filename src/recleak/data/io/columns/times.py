@@ -186,4 +186,9 @@ def _format_of(cell: pl.Series, dates: list[str]) -> str | None:
 
 
 def _with_format(text: pl.Series, form: str) -> pl.Series:
-    return text.str.to_datetime(form, time_unit="ns", time_zone="UTC", strict=False).dt.epoch("ns")
+    # The cache pays only where values repeat, as days do.
+    has_clock = "%M" in form
+    moments = text.str.to_datetime(
+        form, time_unit="ns", time_zone="UTC", strict=False, cache=not has_clock
+    )
+    return moments.dt.epoch("ns")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from recleak.core.errors import InputError
+from recleak.data.compact import held_alike
 from recleak.data.ids import require_same_spelling
 from recleak.data.io.columns.cells import read_ids
 from recleak.data.io.columns.lists import find_lists
@@ -142,14 +143,14 @@ def _solution_rows(
                 f"{len(solution.cells):,}, and they share no id column to join them by."
             )
         return pl.int_range(len(test.cells), eager=True)
-    ids = [[read_ids(column) for column in pair] for pair in keys]
-    if len(test.cells) == len(solution.cells) and all(ours.equals(theirs) for ours, theirs in ids):
-        return pl.int_range(len(test.cells), eager=True)
-    alike = [pair if pair[0].dtype == pair[1].dtype else list(map(as_text, pair)) for pair in ids]
-    ours, theirs = (
-        pl.DataFrame({str(place): pair[side] for place, pair in enumerate(alike)})
-        for side in (0, 1)
+    ours, theirs = held_alike(
+        [
+            pl.DataFrame({str(place): read_ids(one) for place, one in enumerate(side)})
+            for side in zip(*keys, strict=True)
+        ]
     )
+    if ours.equals(theirs):
+        return pl.int_range(len(ours), eager=True)
     is_first = theirs.select(pl.struct(pl.all()).is_first_distinct()).to_series()
     keys[0][1].refuse(~is_first, "has an earlier row too.")
     numbered = theirs.with_row_index("row")
