@@ -65,8 +65,8 @@ def write_contest(folder, test_rows, columns, *, seed=0):
     """
     folder, rng = Path(folder), np.random.default_rng(seed)
     folder.mkdir(parents=True, exist_ok=True)
-    users = rng.normal(0, 0.7, 2 * test_rows // _ROWS_PER_USER + 20)
-    items = rng.normal(-1, 0.7, 2 * test_rows // _ROWS_PER_ITEM + 20)
+    users = rng.normal(0, 0.7, max(2 * test_rows // _ROWS_PER_USER, 2000))
+    items = rng.normal(-1, 0.7, max(2 * test_rows // _ROWS_PER_ITEM, 500))
     step = _CELLS_AT_ONCE // columns
     with (
         (folder / "train.csv").open("wb") as train,

@@ -367,3 +367,10 @@ def test_hidden_events_that_do_not_fit_their_test_file(contest, users, message):
     test, solution = pl.DataFrame({"user": users, "time": 9}), TIMED[1:3, :2]
     with pytest.raises(InputError, match=message):
         load_split(contest(train=TIMED, test=test, solution=solution))
+
+
+def test_a_count_of_users_is_no_key(contest):
+    views = made_up(seed=1).select("item", users="user")
+    folder = contest(views=views, daily=views.with_columns(users=pl.col("users") % 5 + 1))
+    keys = {table.name: set(table.keys) for table in load_split(folder).train.tables}
+    assert keys == {"daily.csv": {"item"}, "views.csv": {"user", "item"}}

@@ -39,7 +39,8 @@ class SolutionFile:
 
     def read_submission(self, submission: TableSource) -> dict[str, Graded]:
         key, value = submission_columns(submission, self.id_column, self.label_column)
-        ids = read_ids(key).cast(pl.Int64, strict=False)
+        ids = read_ids(key)
+        ids = (ids if ids.dtype.is_integer() else ids.cast(pl.String)).cast(pl.Int64, strict=False)
         key.refuse(ids.is_null(), "is an id that is not in test.csv.")
         values = item_lists(value.text) if self.solution.catalogue else read_numbers(value)
         values = self.solution.match(ids.to_numpy(), values)

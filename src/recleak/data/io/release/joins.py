@@ -103,10 +103,17 @@ def _key_column(
         return next((column for column, own in fields if own.role == role), None)
     free = {names.plain(one.name): one for one in sheet.free(taken)}
     found = [free.get(names.plain(part.names.get(role, "?")) or "?") for part in parts]
-    found += sheet.named(role, free_of=taken)
+    found += [one for one in sheet.named(role, free_of=taken) if not _counts(one, role, parts[0])]
     if role in ("user", "item") and names.mentions(role, name):
         found += [free.get(title) for title in ("id", "remapid", "column1")]
     return next(filter(None, found), None)
+
+
+def _counts(column: SheetColumn, role: str, train: Ratings) -> bool:
+    """Under a plural such as `users`, numbers that cover few of the ids say how many, not which."""
+    ids = {"user": train.n_users, "item": train.n_items}.get(role, 0)
+    is_plural = names.plain(column.name).endswith("s") and column.raw.dtype.is_numeric()
+    return is_plural and 2 * column.values.n_unique() < ids
 
 
 def _is_shaped_like(sheet: Sheet, train: Ratings) -> bool:
