@@ -108,3 +108,10 @@ def test_advice_is_given_once():
 def test_options_are_set_as_code_so_that_no_line_ends_in_their_dashes():
     page = report(finding(reason="Add --like-above, or run `recleak order --test a--b`.")).to_html()
     assert "Add <code>--like-above</code>, or run <code>recleak order --test a--b</code>." in page
+
+
+def test_a_column_of_another_table_is_named_with_its_file(tmp_path):
+    log(rating=[1, 5]).write_csv(tmp_path / "ratings.csv")
+    pl.DataFrame({"user": range(40), "age": [20, 30] * 20}).write_csv(tmp_path / "users.csv")
+    made = recleak.audit_order(tmp_path, recleak.OrderSettings(channels=["column:age"]))
+    assert made.findings[0].question.endswith("from the column age of users.csv?")

@@ -7,6 +7,8 @@ from recleak.order.results import ChannelResult
 from recleak.report.wording.order.base import Wording
 from recleak.report.wording.vocabulary import Vocabulary
 
+_ROLE_TABLES = {"user": "the table of users", "item": "the table of items"}
+"""For attributes that came from no file."""
 _TABLES = {
     "user": "which users it lists, and in what order",
     "item": "which items it lists, and in what order",
@@ -16,7 +18,9 @@ _TABLES = {
 
 def column_wording(result: ChannelResult, nouns: Vocabulary) -> Wording:
     column: Column = result.channel.column  # type: ignore[attr-defined]
-    subject = f"the column {column.name}"
+    subject = f"the column {column.source}"
+    if column.table is not None:
+        subject += f" of {_ROLE_TABLES.get(column.table, column.table)}"
     remark, fix = _about(column, nouns)
     statistic = None if column.aggregate is None else column.aggregate.statistic
     return Wording(
