@@ -8,7 +8,7 @@ from recleak.core.seeds import generator
 from recleak.metrics import Answers, get_metric
 from recleak.models.item_neighbours import popular_items
 from recleak.privacy.cells import Cells
-from recleak.privacy.evaluation.sweep import UtilityTest
+from recleak.privacy.sweep import UtilityTest
 
 SEEDS = range(3)
 ITEMS = 1500

@@ -8,11 +8,12 @@ from recleak.core.arrays import Floats
 from recleak.core.parallel import meanwhile, one_thread
 from recleak.core.seeds import DEFAULT_SEED
 from recleak.data.loading import Source, SplitArguments, load, load_split
-from recleak.data.splits import Split, whole
+from recleak.data.splits import Split
 from recleak.models.simulation.simulator import builtin_log
 from recleak.order.audit import audit_channels
 from recleak.order.settings import OrderSettings
 from recleak.privacy.audit import audit_masking
+from recleak.privacy.histories import searchable_rows
 from recleak.privacy.settings import PrivacySettings
 from recleak.probe.audit import audit_leaderboard
 from recleak.probe.settings import ProbeSettings
@@ -51,7 +52,7 @@ def audit(
         board = _problem(split, order.model_copy(update={"metric": probe.metric}), baseline, seed)
     published = order_section(audit_channels(problem, order, seed=seed))
     # Neither of these two keeps every core busy.
-    people = partial(audit_masking, whole(split), privacy or PrivacySettings(), seed=seed)
+    people = partial(audit_masking, searchable_rows(split), privacy or PrivacySettings(), seed=seed)
     with meanwhile(people) as found:
         scores = probe_section(audit_leaderboard(board, probe, seed=seed))
         exposed = privacy_section(found(), split.train)
@@ -123,6 +124,6 @@ def audit_privacy(
 
     `item_popularity` is a public count for each item, for the paper's attack; NaN if unknown.
     """
-    ratings = whole(data) if isinstance(data, Split) else load(data)
+    ratings = searchable_rows(data) if isinstance(data, Split) else load(data)
     result = audit_masking(ratings, settings or PrivacySettings(), seed=seed, votes=item_popularity)
     return Report.of(ratings, privacy_section(result, ratings), seed=seed)

@@ -1,10 +1,13 @@
 import json
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
 
 import recleak
 from recleak.data.io.writing import to_frame
+from recleak.mask import judging
+from recleak.privacy.schemes import Synthetic
 from tests.privacy.samples import tasteful
 
 LEAKY = "mask ratings.csv --scheme grouped --out public/m.csv --key private/key --report page"
@@ -118,3 +121,26 @@ def test_bad_usage_writes_nothing(folder, command, options, message):
     code, printed = command(f"mask ratings.csv {options}")
     assert (code, message in printed) == (2, True)
     assert files(folder) == ["ratings.csv"]
+
+
+@pytest.mark.parametrize(
+    ("gains", "margin", "chosen"),
+    [
+        ((0.08, 0.04, 0.01, 0), 0.03, 2),
+        ((0.08, 0.04, 0.01, 0), 0.06, 1),
+        ((0.08, 0.04, 0.03), 0.03, 1),
+    ],
+)
+def test_the_search_goes_on_past_a_doubt_that_more_noise_could_clear(
+    monkeypatch, gains, margin, chosen
+):
+    def section(proposal):
+        gain = gains[int(proposal.scheme.blur) - 1]
+        return SimpleNamespace(
+            findings=[SimpleNamespace(gain=gain, high=gain + margin, tolerance=0.05)]
+        )
+
+    schemes = [(Synthetic(blur=1 + place), 0.5) for place in range(len(gains))]
+    monkeypatch.setattr(judging, "by_usefulness", lambda *_, **__: schemes)
+    monkeypatch.setattr(judging.Proposal, "section", property(section))
+    assert judging.most_useful(None, None, None, None)[0].scheme is schemes[chosen][0]

@@ -36,6 +36,11 @@ class TestEveryScheme:
         pairs = release.select(pl.col("user").rle_id() * 1000 + pl.col("item").cast(int))
         assert (pairs.to_series().diff().drop_nulls() > 0).all()
 
+    def test_the_size_of_a_batch_changes_nothing(self, name, monkeypatch):
+        whole = masked(tasteful(), name)
+        monkeypatch.setattr("recleak.privacy.batches.BATCH_CELLS", 2000)
+        assert masked(tasteful(), name).equals(whole)
+
     def test_with_no_key_no_two_releases_agree(self, name):
         first, second = (masked(tasteful(), name, seed=None) for _ in range(2))
         assert share_kept(first, second) < 0.9

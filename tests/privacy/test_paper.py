@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 
 from recleak.core.errors import InputError
+from recleak.privacy import analysis
 from recleak.privacy.attacks.paper import mark_by_popularity, mark_in_three_phases, popularity
 from recleak.privacy.attacks.rules import DEFAULT_RULES, Affinity, Rule, read_rules
-from recleak.privacy.evaluation import analysis
 from recleak.privacy.evaluation.scoring import car_and_caf
 from recleak.privacy.schemes import Grouped
 from tests.privacy import oracle

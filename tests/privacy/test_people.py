@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 from typing import ClassVar
 
 import numpy as np
@@ -9,8 +10,10 @@ import polars as pl
 import pytest
 
 from recleak import PrivacySettings, Ratings, audit_privacy
+from recleak.data.loading import load_split
 from recleak.privacy.attacks.base import Guess
 from recleak.privacy.attacks.linkage import AuxiliaryKnowledge, link
+from recleak.privacy.evaluation.cohorts import invented_cohorts
 from recleak.privacy.schemes import Ldp
 from tests.privacy.samples import tasteful, truth
 
@@ -175,3 +178,30 @@ def test_published_attributes_that_cannot_be_scored_stay_open():
         crowd(), user_attributes=pl.DataFrame({"name": map(str, range(400)), "age": blank})
     )
     assert verdicts(audit(people, "none")) == ["leak", "none-found", "inconclusive"]
+
+
+def test_exact_counts_give_members_away_and_noise_on_them_helps():
+    exact, noisy = (
+        audit(tasteful(), "synthetic", blur=0.7, count_noise=noise).finding("membership")
+        for noise in (0, 6)
+    )
+    assert exact.verdict == "leak"
+    assert exact.attacked > max(noisy.attacked + 0.03, 0.65)
+
+
+def test_the_reference_is_as_far_from_a_releases_people_as_the_population_is():
+    cells = truth(tasteful(80, 40))
+    scheme = SimpleNamespace(mask=lambda people, key: people)
+    cohort = invented_cohorts(cells, scheme, 0)[0]
+    in_reference = cells.user_ids.is_in(cohort.reference.user_ids.implode()).to_numpy()
+    assert not (in_reference & (cohort.is_target | cohort.controls)).any()
+    for release in cohort.releases:
+        is_member = cells.user_ids.is_in(release.cells.user_ids.implode()).to_numpy()
+        weights = is_member / is_member.sum() - in_reference / in_reference.sum()
+        assert weights @ weights == pytest.approx(1 / is_member.sum())
+
+
+def test_times_that_only_the_training_part_has_are_searched():
+    split = load_split(crowd(time=np.arange(1200) * 10**15, rating=np.arange(1200) % 2))
+    timeless = replace(split, test=replace(split.test, time=None))
+    assert "dates" in audit(timeless, "none").findings[0].attacker_knows

@@ -146,7 +146,7 @@ def test_the_key_matches_the_pseudonyms_of_a_release(tmp_path, monkeypatch, caps
     assert run(command.split()) == 2
     assert "--key" in capsys.readouterr().err
     assert run(f"{command} --key key/k --fail-on-leak".split()) == 1
-    assert "epsilon 3 (given)" in capsys.readouterr().out
+    assert "epsilon 3 (from its settings file)" in " ".join(capsys.readouterr().out.split())
 
 
 def randomized(epsilon, *, spares_ratings=False):

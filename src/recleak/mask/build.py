@@ -14,10 +14,10 @@ from recleak.data.ratings import Ratings
 from recleak.mask.description import Description
 from recleak.mask.files import Targets, published
 from recleak.mask.judging import Proposal, most_useful
-from recleak.privacy.audit import histories
 from recleak.privacy.cell_ids import ROLES
 from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation.trial import MIN_USERS
+from recleak.privacy.histories import histories
 from recleak.privacy.keys.key import Key
 from recleak.privacy.schemes import SCHEMES, Padded, Scheme, make_scheme
 from recleak.privacy.settings import PrivacySettings

@@ -98,9 +98,9 @@ def _of_invented(cells: Cells, scheme: Synthetic, users: int) -> _Moments:
     """The model has each count and like rate with noise, and the rows are a sample of the model."""
     shown, scale = cells.per_item.astype(np.float64), users / invented_users(users)
     raters, net = scale * shown, cells.sum_by_item(cells.signs)
-    variance = raters * (scheme.count_noise**2 + scale)
+    variance = raters * (scheme.noise_on_counts**2 + scale)
     # The like rates were shrunk to their mean, which at worst errs as much as the noise would.
-    spread = shown**2 * (1 + scheme.like_noise**2) / raters + shown
+    spread = shown**2 * (1 + scheme.noise_on_likes**2) / raters + shown
     return _Moments(raters, variance, net, shown, (spread, -0.9 * spread))
 
 

@@ -11,9 +11,9 @@ from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation.difference import compare
 from recleak.privacy.evaluation.epsilon import measure_epsilon
 from recleak.privacy.evaluation.exposure import DEFAULT_TOLERANCE
-from recleak.privacy.evaluation.sweep import by_usefulness
 from recleak.privacy.keys.key import Key
 from recleak.privacy.schemes import Ldp, Scheme
+from recleak.privacy.sweep import by_usefulness
 from recleak.report.findings import AuditResult
 from recleak.report.wording.mask import keys as wording
 from recleak.report.wording.mask.release import choice_note
@@ -63,9 +63,17 @@ class Proposal:
         return section.model_copy(update={"findings": findings, "notes": notes})
 
     @property
-    def excess(self) -> float:
-        """The most that a gain passes its tolerance by, however wide its interval."""
-        return max((f.gain or 0) - (f.tolerance or 0) for f in self.section.findings)
+    def shortfall(self) -> tuple[float, int]:
+        """The most that a gain passes its tolerance by, and how many findings stay open.
+
+        One whose interval is too wide to clear any release is not counted.
+        """
+        excess, doubts = 0.0, 0
+        for found in self.section.findings:
+            if found.gain is not None and found.high is not None and found.tolerance is not None:
+                excess = max(excess, found.gain - found.tolerance)
+                doubts += found.high - found.gain < found.tolerance <= found.high
+        return excess, doubts
 
     def _key_notes(self, together: Scheme) -> Iterator[str]:
         if self.key.from_format_1 and self.key.settings is None:
@@ -82,12 +90,12 @@ class Proposal:
 def most_useful(
     ratings: Ratings, truth: Cells, key: Key, tolerance: float | None
 ) -> tuple[Proposal, str]:
-    """The first setting to pass, or else the one that comes closest, and a note on the search."""
+    """The first setting that is cleared, or else the closest to it, and a note on the search."""
     tried = []
     for scheme, lift_kept in by_usefulness(truth, tolerance=tolerance, seed=DEFAULT_SEED):
         tried.append((Proposal(ratings, truth, scheme, key, tolerance), lift_kept))
-        if tried[-1][0].excess <= 0:
+        if not any(tried[-1][0].shortfall):
             break
-    chosen, lift_kept = min(tried, key=lambda pair: pair[0].excess)
+    chosen, lift_kept = min(tried, key=lambda pair: pair[0].shortfall)
     others = [proposal.scheme for proposal, _ in tried if proposal is not chosen]
     return chosen, choice_note(chosen.scheme, lift_kept, others)

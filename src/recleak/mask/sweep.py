@@ -8,8 +8,8 @@ from recleak.core.parallel import one_thread
 from recleak.core.seeds import DEFAULT_SEED
 from recleak.data.loading import Source, load
 from recleak.mask.build import cells_to_mask, require_users
-from recleak.privacy.evaluation.sweep import Comparison, Point, candidates, compare_schemes
 from recleak.privacy.schemes import Scheme
+from recleak.privacy.sweep import Comparison, Point, candidates, compare_schemes
 from recleak.report.findings import AuditResult
 from recleak.report.wording.mask import sweep as wording
 

@@ -15,14 +15,14 @@ from recleak.data.loading import Source, TableSource, load, read_table
 from recleak.data.ratings import Ratings
 from recleak.mask.description import Description
 from recleak.mask.files import load_release
-from recleak.privacy.attacks.assumptions import Assumption
 from recleak.privacy.cell_ids import ROLES, stacked_coded
 from recleak.privacy.cells import Cells
-from recleak.privacy.evaluation.matching import Truth
 from recleak.privacy.keys.key import Key
 from recleak.privacy.schemes import Scheme, make_scheme
 from recleak.privacy.settings import PrivacySettings
-from recleak.privacy.unmasking import unmask_files
+from recleak.privacy.unmasking.assumptions import Assumption
+from recleak.privacy.unmasking.audit import unmask_files
+from recleak.privacy.unmasking.matching import Truth
 from recleak.report.document import Report
 from recleak.report.findings import AuditResult
 from recleak.report.wording.privacy.unmask import unmask_section
@@ -79,7 +79,8 @@ def unmask(
     if truth is None and any(each is not None for each in (key, id_map, item_map)):
         raise InputError("A key or an id map serves only to match the truth, so give --truth too.")
     given = {name: value for name, value in settings.items() if value is not None}
-    if scheme is None and not given and (stated := _stated_scheme(tables[0])):
+    stated = _stated_scheme(tables[0]) if scheme is None and not given else None
+    if stated is not None:
         scheme, given = (
             stated.name,
             {name: getattr(stated, name) for name in stated.options if name != "scheme"},
@@ -89,7 +90,9 @@ def unmask(
     real = (
         None if truth is None else _published_truth(load(truth), tables[0], key, id_map, item_map)
     )
-    result = unmask_files(tables, scheme, given, real, tolerance=tolerance, seed=seed)
+    result = unmask_files(
+        tables, scheme, given, real, tolerance=tolerance, seed=seed, is_stated=stated is not None
+    )
     section = unmask_section(result, claims_epsilon="epsilon" in given)
     guesses = stacked_coded([file.frame() for file in result.files])
     return Unmasked(

@@ -1,18 +1,16 @@
 """Mask the owner's ratings, attack the release, and measure what it gives away."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Floats
-from recleak.core.measurement import Measurement
 from recleak.core.seeds import DEFAULT_SEED, spawn
 from recleak.data.checks import require_labels
 from recleak.data.ids import places_in, rows_at
 from recleak.data.ratings import Ratings
 from recleak.data.sampling import choose_users
-from recleak.data.stacking import with_unlabelled
 from recleak.privacy.attacks.base import Guess
 from recleak.privacy.attacks.rules import Affinity
 from recleak.privacy.attacks.table import BLIND
@@ -20,13 +18,14 @@ from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation.cohorts import invented_cohorts, own_row_cohort
 from recleak.privacy.evaluation.exposure import (
     DEFAULT_TOLERANCE,
-    Exposure,
     item_exposure,
     value_exposure,
 )
 from recleak.privacy.evaluation.person_risks import PersonRisks, person_risks
 from recleak.privacy.evaluation.trial import MAX_CELLS, MIN_USERS, MaskingTrial, run_trial
+from recleak.privacy.histories import histories
 from recleak.privacy.keys.key import Key
+from recleak.privacy.result import PrivacyResult
 from recleak.privacy.schemes import Grouped, Scheme
 from recleak.privacy.settings import PLAIN, PrivacySettings
 
@@ -36,40 +35,6 @@ _WHAT_IF_CELLS = 2_000_000
 """A masking that nobody asked for should not dwarf the other audits."""
 _DRAWS_PER_CELL = 2000
 """Masking draws for every item of every user, which counts too where the catalogue is vast."""
-
-
-@dataclass(frozen=True)
-class PrivacyResult:
-    """What a release gives away. A measure is None if it does not apply or users are too few."""
-
-    scheme: Scheme | None
-    """None for a plain release."""
-    truth: Cells = field(repr=False)
-    people: PersonRisks | None = None
-    trial: MaskingTrial | None = field(default=None, repr=False)
-    who_rated_what: Exposure | None = None
-    how_they_rated: Exposure | None = None
-    what_if: bool = False
-    """No release was described: `people` is about the plain data, and the trial about `scheme`."""
-    has_guesses: bool = False
-    """The blind attack was written to a file, so it is the one to report where it shows a leak."""
-
-    @property
-    def population(self) -> int:
-        return int(np.count_nonzero(self.truth.per_user))
-
-    @property
-    def measurements(self) -> dict[str, Measurement]:
-        """By the name of the finding."""
-        people = self.people
-        parts = {
-            "re-identification": people and people.reidentification,
-            "membership": people and people.membership,
-            "attributes": people and people.attributes,
-            "who-rated-what": self.who_rated_what,
-            "how-they-rated": self.how_they_rated,
-        }
-        return {name: part.measurement for name, part in parts.items() if part}
 
 
 def audit_masking(
@@ -184,16 +149,6 @@ def audit_release(
     return _with_trial(
         replace(result, people=people, has_guesses=blind is not None), trial, tolerance
     )
-
-
-def histories(ratings: Ratings) -> Ratings:
-    """What each person did: in lists of candidates, those that she chose."""
-    if ratings.query is not None and ratings.rating is not None:
-        return ratings.take(ratings.liked).without_ratings()
-    if ratings.is_prefix is not None and not ratings.is_prefix.all():
-        # The prefixes of one session would pass for several people who hide one another.
-        ratings = ratings.take(~ratings.is_prefix)
-    return with_unlabelled(ratings)
 
 
 def _in_masked_rows(

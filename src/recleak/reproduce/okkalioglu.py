@@ -16,9 +16,9 @@ from recleak.core.parallel import parallel_map
 from recleak.core.seeds import DEFAULT_SEED
 from recleak.data.checks import require_labels
 from recleak.data.loading import Source, load
+from recleak.privacy import analysis
 from recleak.privacy.attacks.rules import DEFAULT_RULES, Affinity, Rule
 from recleak.privacy.cells import Cells
-from recleak.privacy.evaluation import analysis
 from recleak.privacy.schemes import Grouped
 from recleak.reproduce import okkalioglu_figures as figures
 from recleak.reproduce.okkalioglu_figures import BETA, CONSTANT, DOUBLED, VARYING

@@ -7,8 +7,8 @@ import numpy as np
 from recleak.core.claims import Figure
 from recleak.core.exhibits import Chart, Series, Table
 from recleak.core.intervals import Estimate
+from recleak.privacy import analysis
 from recleak.privacy.cells import Cells
-from recleak.privacy.evaluation import analysis
 from recleak.privacy.schemes import Grouped
 from recleak.reproduce.okkalioglu_trials import Results
 

@@ -5,10 +5,10 @@ import numpy as np
 from recleak.core.arrays import Bools, Floats
 from recleak.core.errors import InputError
 from recleak.core.seeds import generator
+from recleak.privacy.analysis import estimate_real
 from recleak.privacy.attacks.base import Guess, Knowledge
 from recleak.privacy.attacks.rules import Affinity
 from recleak.privacy.cells import Cells
-from recleak.privacy.evaluation.analysis import estimate_real
 
 
 def at_random(knowledge: Knowledge) -> Guess:

@@ -23,6 +23,13 @@ from recleak.privacy.schemes import Scheme
 KNOWN_ITEMS = 8
 """Narayanan and Shmatikov's figure: about what a colleague or a public profile would reveal."""
 INVENTED_FOLDS = 8
+_REFERENCE_FOLDS, _CONTROL_FOLDS = (1, 3, 4, 5), (6, 7)
+"""Counted from the fold that is attacked. Fold 1 is in neither release, and folds 3 to 7 in both.
+
+The reference stands for the attacker's knowledge of the population. Outsiders alone would be too
+few, and members alone too telling. With one fold of outsiders to three of members, its mean differs
+from that of a release's people by just as much as the population's own mean does.
+"""
 _FOLDS = 5
 """Where people have their own rows, a release lacks at most one part in so many of them."""
 _FEWEST_TARGETS, _MOST_TARGETS = 1000, 2000
@@ -44,7 +51,7 @@ class Cohort:
     outside: Guess | None = None
     """A like release from which they were held out."""
     reference: Cells | None = None
-    """Where users are invented: other people, who are in neither release."""
+    """Where users are invented: a sample of the population, without these people."""
     controls: Bools | None = None
     """Where users are invented: other people, who are in both releases."""
     _linked: dict[tuple[Detail, int], list[Matches]] = field(default_factory=dict, init=False)
@@ -132,8 +139,7 @@ def own_row_cohort(truth: Cells, release: Guess, show_rate: float, seed: int) ->
 def invented_cohorts(truth: Cells, scheme: Scheme, seed: int) -> list[Cohort]:
     """Draw a release without each two neighbouring folds of people.
 
-    A fold is attacked in the two releases that lack the next fold, which serves as the reference.
-    So the attacker's knowledge is the same for both.
+    A fold is attacked in the two releases that lack the next fold, with the same reference.
     """
     fold = generator(seed, "folds").permutation(truth.n_users) % INVENTED_FOLDS
     make = partial(_release_without, truth, fold, scheme, seed)
@@ -147,9 +153,11 @@ def invented_cohorts(truth: Cells, scheme: Scheme, seed: int) -> list[Cohort]:
             spawn(seed, out),
             outside=releases[out],
             controls=choose_users(
-                1 * ((fold - out) % INVENTED_FOLDS > 2), _CONTROLS, seed=spawn(seed, out)
+                1 * np.isin((fold - out) % INVENTED_FOLDS, _CONTROL_FOLDS),
+                _CONTROLS,
+                seed=spawn(seed, out),
             ),
-            reference=truth.of_users(fold == following),
+            reference=truth.of_users(np.isin((fold - out) % INVENTED_FOLDS, _REFERENCE_FOLDS)),
         )
         for out, following in enumerate(np.roll(range(INVENTED_FOLDS), -1))
     ]

@@ -8,7 +8,7 @@ from recleak.core.arrays import Floats, Ints
 from recleak.core.intervals import Estimate, grouped_mean
 from recleak.core.measurement import Measurement
 from recleak.privacy.attacks import membership as attack
-from recleak.privacy.attacks.frequencies import frequency_features
+from recleak.privacy.attacks.frequencies import count_features, moment_features
 from recleak.privacy.attacks.linkage import Detail
 from recleak.privacy.evaluation.cohorts import KNOWN_ITEMS, Cohort
 from recleak.privacy.evaluation.scoring import FOLDS, auc_terms, cross_fitted, less, share_of
@@ -16,6 +16,8 @@ from recleak.privacy.evaluation.scoring import FOLDS, auc_terms, cross_fitted, l
 FALSE_ALARMS = 0.01
 _BEYOND_DOUBT = 0.99
 """An AUC from a few items that leaves the whole history nothing to add."""
+_MOMENT_WEIGHTS = (0.2, 0.1)
+"""In log odds for a standard deviation: the mean and the covariance at an AUC of about 0.56."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,7 @@ def membership(cohorts: list[Cohort], detail: Detail, tolerance: float) -> Membe
         few = _score(np.dstack([features, np.hstack([_typicality(each) for each in cohorts])]))
         whole = _score(np.hstack([_from_own_row(each, detail) for each in cohorts]))
     elif few.auc.value < _BEYOND_DOUBT:
-        cohort = np.repeat(range(len(cohorts)), [len(each.targets) for each in cohorts])
-        whole = _score(np.hstack([_from_model(each) for each in cohorts]), cohort)
+        whole = _against_models(cohorts)
     scores = [few] if whole is None else [few, whole]
     each = [_over("auc", score.auc, 0.5, tolerance) for score in scores]
     # A leak of either attacker counts, and clearing takes both.
@@ -82,22 +83,37 @@ def _from_own_row(cohort: Cohort, detail: Detail) -> Floats:
     return np.dstack([_closeness(cohort), _from_facts(cohort, detail, longest)])
 
 
-def _from_model(cohort: Cohort) -> Floats:
-    """A release that is drawn afresh suits everyone a little better or worse, by luck.
+def _against_models(cohorts: list[Cohort]) -> MembershipScore:
+    """The signal is faint, so the attacker starts from the moments and learns with caution.
 
-    The people who are in both releases show how much, and that is taken off.
+    She first takes off all that a person's traits explain, which needs no label.
+    """
+    features, traits = (np.hstack(parts) for parts in zip(*map(_from_model, cohorts), strict=True))
+    rows, design = (each.reshape(-1, each.shape[-1]) for each in (features, traits))
+    design = np.insert(design, 0, 1, axis=1)
+    left = rows - design @ np.linalg.lstsq(design, rows)[0]
+    prior = np.pad(_MOMENT_WEIGHTS, (0, rows.shape[1] - len(_MOMENT_WEIGHTS)))
+    cohort = np.repeat(range(len(cohorts)), [len(each.targets) for each in cohorts])
+    return _score(left.reshape(features.shape), cohort, prior=prior)
+
+
+def _from_model(cohort: Cohort) -> tuple[Floats, Floats]:
+    """Features and traits. A release that is drawn afresh suits everyone a little better or worse.
+
+    The people who are in both releases show how much, and that luck is taken off.
     """
     assert cohort.controls is not None
     assert cohort.reference is not None
     both = replace(cohort, is_target=cohort.is_target | cohort.controls)
-    fits = [
-        frequency_features(both.histories, each.cells, cohort.reference) for each in both.releases
-    ]
-    features, is_target = (
-        np.dstack([_closeness(both), np.stack(fits)]),
-        cohort.is_target[both.targets],
+    sides = [(both.histories, release.cells, cohort.reference) for release in both.releases]
+    moments, of_sides = zip(*(moment_features(*side) for side in sides), strict=True)
+    counts = [count_features(*side) for side in sides]
+    is_target = cohort.is_target[both.targets]
+    features, traits = (
+        each[:, is_target] - each[:, ~is_target].mean(axis=1, keepdims=True)
+        for each in (np.dstack([moments, counts, _closeness(both)]), np.stack(of_sides))
     )
-    return np.asarray(features[:, is_target] - features[:, ~is_target].mean(axis=1, keepdims=True))
+    return features, traits
 
 
 def _closeness(cohort: Cohort) -> Floats:
@@ -106,7 +122,9 @@ def _closeness(cohort: Cohort) -> Floats:
     return np.stack([attack.match_features(matches) for matches in closest])
 
 
-def _score(features: Floats, cohort: Ints | None = None) -> MembershipScore:
+def _score(
+    features: Floats, cohort: Ints | None = None, *, prior: Floats | None = None
+) -> MembershipScore:
     """The attacker learns to weigh the features on other people than those she is scored on.
 
     Given each person's `cohort`, she learns only from the cohorts that share no release with it.
@@ -115,7 +133,7 @@ def _score(features: Floats, cohort: Ints | None = None) -> MembershipScore:
     person = np.tile(np.arange(features.shape[1]), 2)
     is_member = np.arange(len(person)) < features.shape[1]
     fold, gap = (person % FOLDS, 0) if cohort is None else (cohort[person], 1)
-    scores = cross_fitted(features.reshape(len(person), -1), is_member, fold, gap=gap)
+    scores = cross_fitted(features.reshape(len(person), -1), is_member, fold, gap=gap, prior=prior)
     terms, groupings = auc_terms(is_member, scores), [person] if cohort is None else [person, fold]
     auc = max((grouped_mean(terms, groups) for groups in groupings), key=lambda each: each.high)
     # With nothing to learn, folds that teach one another share their luck: the variance doubles.

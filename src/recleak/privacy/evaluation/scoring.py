@@ -15,6 +15,8 @@ _FEWEST_FALSE = 5
 """A threshold that rests on fewer negatives above it is too rough to report."""
 _CALIBRATION_BINS = 15
 FOLDS = 5
+_FIRM_RIDGE = 1000.0
+"""A weight is expected within 0.03 of its prior."""
 
 
 def share_of(hits: Bools) -> Estimate:
@@ -39,12 +41,19 @@ def auc_terms(positive: Bools, scores: Floats) -> Floats:
 
 
 def cross_fitted(
-    features: Floats, positive: Bools, fold: Ints, scored: Floats | None = None, *, gap: int = 0
+    features: Floats,
+    positive: Bools,
+    fold: Ints,
+    scored: Floats | None = None,
+    *,
+    gap: int = 0,
+    prior: Floats | None = None,
 ) -> Floats:
     """Log odds from a logistic regression that was fitted to the other folds.
 
     The folds form a ring, and `gap` more on either side are left out too. `scored` holds other
-    features of the same rows, to which the regression is applied instead.
+    features of the same rows, to which the regression is applied instead. `prior` has weights
+    for the standardised features, from which only strong evidence moves the regression.
     """
     centre, spread = features.mean(axis=0), features.std(axis=0) + 1e-9
     design, applied = (
@@ -52,9 +61,12 @@ def cross_fitted(
         for each in (features, features if scored is None else scored)
     )
     log_odds, folds = np.empty(applied.shape[:-1]), fold.max() + 1
+    ridge, start = (1.0, 0.0) if prior is None else (_FIRM_RIDGE, np.append(0, prior))
     for number in range(folds):
         held_out, taught = fold == number, (fold - number + gap) % folds > 2 * gap
-        weights = fit_regression(design[taught], logistic_loss(positive[taught]), ridge=1.0)
+        weights = fit_regression(
+            design[taught], logistic_loss(positive[taught]), ridge=ridge, prior=start
+        )
         log_odds[..., held_out] = applied[..., held_out, :] @ weights
     return log_odds
 

@@ -32,6 +32,8 @@ class MaskingSettings(Settings):
     """For an audit of padded: how often the fakes and the noise are redrawn. Default: 1."""
     blur: float | None = None
     """For synthetic: how coarse the model is. More hides more, and keeps less. Default: 1."""
+    count_noise: float | None = None
+    """For synthetic: the noise on each item's count, in standard errors. Default: half the blur."""
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -22,7 +22,8 @@ from recleak.privacy.cells import Cells
 from recleak.privacy.keys.key import Key
 from recleak.privacy.schemes.base import SIGMAS, NoiseModel, Scheme
 
-_SWEPT_BLURS = (0.7, 1.0, 1.4, 2.0, 4.0)
+_SWEPT = ((0.7, 1.5), (1.0, 2.0), (1.4, 3.0), (2.0, 4.0), (4.0, 5.0))
+"""Blur and count noise. Counts give members away most, and noise on them costs little utility."""
 _ITEMS_PER_ROOT, _USERS_PER_GROUP, _FEWEST_RATERS = 10, 18, 20
 """At a blur of 1. Items grow as the root of the users, since more users are better spent on finer
 groups. An item with fewer raters says more of them than of the population."""
@@ -44,25 +45,30 @@ class Synthetic(Scheme):
 
     blur: float = Field(default=1.0, ge=0.01, le=100)
     """Twice the blur covers half as many items, in half as many groups, with twice the noise."""
+    count_noise: float | None = Field(default=None, ge=0, le=100)
+    """On each item's number of raters, in standard errors. Default: half the blur."""
 
     @classmethod
     def candidates(cls, truth: Cells) -> list[Self]:
-        return [cls(blur=blur) for blur in _SWEPT_BLURS]
+        return [cls(blur=blur, count_noise=noise) for blur, noise in _SWEPT]
 
     @property
     def noise(self) -> NoiseModel:
         return NoiseModel(fill_rate=0, keep_probability=1, groups=None)
 
     @property
-    def count_noise(self) -> float:
-        return _COUNT_NOISE * self.blur
+    def noise_on_counts(self) -> float:
+        return _COUNT_NOISE * self.blur if self.count_noise is None else self.count_noise
 
     @property
-    def like_noise(self) -> float:
+    def noise_on_likes(self) -> float:
         return _LIKE_NOISE * self.blur
 
     def together(self, releases: int) -> Self:
-        return self.model_copy(update={"blur": round(self.blur / releases**0.5, 3)})
+        levels = self.model_dump(include={"blur", "count_noise"}, exclude_none=True).items()
+        return self.model_copy(
+            update={name: round(level / releases**0.5, 3) for name, level in levels}
+        )
 
     def expected_cells(self, truth: Cells) -> Floats:
         return truth.per_user * (invented_users(truth.n_users) / truth.n_users)
@@ -71,7 +77,7 @@ class Synthetic(Scheme):
         secret = derive(key.secret, self.options, self.digest(truth))
         rng = np.random.default_rng(int.from_bytes(derive(secret, "users")))
         # A count's square root has a standard error of a half, whatever its size.
-        noise = self.count_noise / 2 * _normal(secret, "counts", truth.n_items)
+        noise = self.noise_on_counts / 2 * _normal(secret, "counts", truth.n_items)
         raters = np.maximum(np.sqrt(truth.per_item) + noise, 1) ** 2
         common = int(np.sum(raters >= _FEWEST_RATERS * self.blur))
         covered = min(_ITEMS_PER_ROOT * truth.n_users**0.5 / self.blur, common, _MOST_ITEMS)
@@ -104,8 +110,8 @@ class Synthetic(Scheme):
         mean, raters = truth.liked.mean(), np.maximum(truth.per_item, 1)
         lean, variance = truth.liked - mean, mean * (1 - mean) / raters
         between = _shared_variance(truth.item, lean)
-        noise = self.like_noise * np.sqrt(variance) * _normal(secret, "likes", truth.n_items)
-        trust = between / (between + (1 + self.like_noise**2) * variance)
+        noise = self.noise_on_likes * np.sqrt(variance) * _normal(secret, "likes", truth.n_items)
+        trust = between / (between + (1 + self.noise_on_likes**2) * variance)
         reputation = trust * (truth.sum_by_item(lean) / raters + noise)
         spread = _shared_variance(truth.user, lean - reputation[truth.item]) ** 0.5
         spread /= mean * (1 - mean)

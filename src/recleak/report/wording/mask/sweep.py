@@ -1,8 +1,8 @@
 """The table, the chart and the advice of a sweep."""
 
 from recleak.core.exhibits import Chart, Reference, Series, Table
-from recleak.privacy.evaluation.sweep import Comparison, Point
 from recleak.privacy.schemes import SCHEMES
+from recleak.privacy.sweep import Comparison, Point
 
 
 def advice(compared: Comparison, best: Point | None, max_loss: float) -> str:

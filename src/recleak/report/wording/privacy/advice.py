@@ -37,7 +37,7 @@ def advice(finding: str, scheme: Scheme | None) -> str:
     if finding in ("membership", "attributes") and not scheme.invents_users:
         return f"This lasts as long as a person's own row can be found. {_DEFAULT}"
     if scheme.invents_users:
-        return f"Raise `--blur`, so that the model remembers less of single people. {_DEFAULT}"
+        return f"Raise `--count-noise` or `--blur`, so that the model remembers less. {_DEFAULT}"
     if isinstance(scheme, Ldp):
         return (
             f"Lower `--epsilon` from {scheme.epsilon:g}. It protects one item at a time, and a "

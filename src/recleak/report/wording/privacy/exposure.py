@@ -7,9 +7,9 @@ from pydantic import JsonValue
 from recleak.core.exhibits import Chart, Series, Table
 from recleak.core.measurement import Unmeasured
 from recleak.privacy.attacks.table import BLIND, CHANCE, INFORMED
-from recleak.privacy.audit import PrivacyResult
 from recleak.privacy.evaluation.exposure import NEARLY_ALL, AttackerScores, Exposure
 from recleak.privacy.evaluation.trial import BELIEVER, NO_RELEASE
+from recleak.privacy.result import PrivacyResult
 from recleak.report.findings import Finding
 from recleak.report.text import sentence_case
 from recleak.report.wording.privacy.advice import TOO_FEW_USERS, advice, doubt, head_count

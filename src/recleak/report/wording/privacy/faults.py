@@ -1,7 +1,7 @@
 """Findings on the mistakes that a masking pipeline can make."""
 
 from recleak.core.measurement import Measurement, Unmeasured
-from recleak.privacy.evaluation.claimed_epsilon import EpsilonTest
+from recleak.privacy.unmasking.claimed_epsilon import EpsilonTest
 from recleak.report.findings import Finding
 
 _FAULTS = {

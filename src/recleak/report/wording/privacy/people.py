@@ -7,7 +7,6 @@ from pydantic import JsonValue
 from recleak.core.exhibits import Chart, Table
 from recleak.core.intervals import Estimate
 from recleak.core.measurement import Measurement, Unmeasured
-from recleak.privacy.audit import PrivacyResult
 from recleak.privacy.evaluation.attributes import CONFIDENT
 from recleak.privacy.evaluation.cohorts import INVENTED_FOLDS, KNOWN_ITEMS
 from recleak.privacy.evaluation.membership import MembershipScore
@@ -16,6 +15,7 @@ from recleak.privacy.evaluation.reidentification import (
     COUNTS,
     FEW_ITEMS,
 )
+from recleak.privacy.result import PrivacyResult
 from recleak.report.findings import Finding
 from recleak.report.wording.privacy import reidentification
 from recleak.report.wording.privacy.advice import TOO_FEW_USERS, advice, doubt, head_count
@@ -102,7 +102,7 @@ def _membership(risks: PersonRisks, result: PrivacyResult) -> Finding:
     knows = f"The release, and {' or '.join(scores)}."
     if not risks.has_own_rows:
         knows += (
-            f" The attacker also holds the histories of other people who were not in the data. "
+            f" The attacker also holds the histories of many other people. "
             f"The release was drawn {INVENTED_FOLDS} times, each time without another part of "
             "the people."
         )

@@ -3,12 +3,12 @@
 from pydantic import JsonValue
 
 from recleak.data.ratings import Ratings
-from recleak.privacy.audit import PrivacyResult
+from recleak.privacy.evaluation.theory import theory_figures
+from recleak.privacy.result import PrivacyResult
 from recleak.report.findings import AuditResult
 from recleak.report.wording.mask.schemes import guarantee, method
 from recleak.report.wording.privacy.exposure import exposure_findings
 from recleak.report.wording.privacy.people import people_findings
-from recleak.report.wording.privacy.theory import theory_figures
 from recleak.report.wording.vocabulary import vocabulary
 
 LOWER_BOUND = "An attacker who knows more about a person than these did can learn more."

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from recleak.core.measurement import Unmeasured
-from recleak.privacy.attacks.assumptions import Assumption, Caveat
-from recleak.privacy.attacks.files import AttackedFile
-from recleak.privacy.unmasking import UnmaskResult
+from recleak.privacy.unmasking.assumptions import Assumption, Caveat
+from recleak.privacy.unmasking.audit import UnmaskResult
+from recleak.privacy.unmasking.files import AttackedFile
 from recleak.report.findings import AuditResult, Finding
 from recleak.report.wording.privacy import people
 from recleak.report.wording.privacy.exposure import exposure_findings, unmeasured

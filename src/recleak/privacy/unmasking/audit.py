@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 
 from recleak.core.measurement import Measurement
 from recleak.data.ratings import Ratings
-from recleak.privacy.attacks.assumptions import Given
-from recleak.privacy.attacks.files import AttackedFile, attack_file, compare_files
-from recleak.privacy.audit import PrivacyResult, audit_release
+from recleak.privacy.audit import audit_release
 from recleak.privacy.cell_ids import on_grid
 from recleak.privacy.cells import Cells
-from recleak.privacy.evaluation.claimed_epsilon import EpsilonTest, check_epsilon
 from recleak.privacy.evaluation.exposure import DEFAULT_TOLERANCE
-from recleak.privacy.evaluation.matching import Truth, require_match
+from recleak.privacy.result import PrivacyResult
+from recleak.privacy.unmasking.assumptions import Given
+from recleak.privacy.unmasking.claimed_epsilon import EpsilonTest, check_epsilon
+from recleak.privacy.unmasking.files import AttackedFile, attack_file, compare_files
+from recleak.privacy.unmasking.matching import Truth, require_match
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,12 @@ def unmask_files(
     *,
     tolerance: float | None,
     seed: int,
+    is_stated: bool = False,
 ) -> UnmaskResult:
+    """`is_stated` says that the settings were read from beside the file."""
     files = [attack_file(table, scheme, given, seed) for table in tables]
+    if is_stated:
+        files = [replace(file, assumed=file.assumed.as_stated()) for file in files]
     if len(files) > 1:
         files = [compare_files(file, files) for file in files]
     limit = DEFAULT_TOLERANCE if tolerance is None else tolerance

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import JsonValue
 
+from recleak.privacy import analysis
 from recleak.privacy.attacks.flips import run_starts
-from recleak.privacy.evaluation import analysis
 from recleak.privacy.evaluation.epsilon import measure_epsilon
 from recleak.privacy.evaluation.trial import MaskingTrial
 from recleak.privacy.schemes import Ldp, Scheme

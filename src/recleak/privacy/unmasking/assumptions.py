@@ -10,11 +10,11 @@ from recleak.core.settings import Frozen
 from recleak.privacy.attacks.base import chance
 from recleak.privacy.attacks.blind import first_look
 from recleak.privacy.attacks.counts import fill_rates
-from recleak.privacy.attacks.estimation import FillEstimate, estimate_filling, estimate_flipping
-from recleak.privacy.attacks.ratio import estimate_ratio
 from recleak.privacy.cells import Cells
 from recleak.privacy.schemes import Decoys, Grouped, Ldp, Padded, Scheme, make_scheme
 from recleak.privacy.schemes.base import NoiseModel
+from recleak.privacy.unmasking.estimation import FillEstimate, estimate_filling, estimate_flipping
+from recleak.privacy.unmasking.ratio import estimate_ratio
 
 Given: TypeAlias = dict[str, float]
 Caveat: TypeAlias = Literal[
@@ -36,7 +36,7 @@ class Assumption(Frozen):
 
     name: str
     value: float
-    source: Literal["given", "estimated", "could not be told"]
+    source: Literal["given", "from its settings file", "estimated", "could not be told"]
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,15 @@ class Assumed:
     @property
     def has_even_fakes(self) -> bool:
         return self.knows_fill_rate and not self.noise.fakes_mimic
+
+    def as_stated(self) -> "Assumed":
+        """Where what was given came from the file beside the release, and not from the user."""
+        stated = {"source": "from its settings file"}
+        settings = (
+            each.model_copy(update=stated) if each.source == "given" else each
+            for each in self.settings
+        )
+        return replace(self, settings=tuple(settings))
 
     def flipping(self, theta: float, groups: int) -> "Assumed":
         update: dict[str, object] = {"theta": theta, "groups": groups}

@@ -11,18 +11,18 @@ from recleak.core.errors import InputError
 from recleak.data.ratings import NANOSECONDS, Ratings
 from recleak.data.sampling import choose_users
 from recleak.data.values import typed
-from recleak.privacy.attacks.assumptions import Assumed, Given, assume
 from recleak.privacy.attacks.base import SURE, Guess
 from recleak.privacy.attacks.blind import attack_without_stars, use_stars, without_stars
 from recleak.privacy.attacks.counts import rated_counts
-from recleak.privacy.attacks.overlap import use_overlap
-from recleak.privacy.attacks.rehearsal import attack_by_rehearsal
-from recleak.privacy.attacks.sequence import read_sequence, telling_order
 from recleak.privacy.attacks.stars import value_features
 from recleak.privacy.cell_ids import cell_of_rows, coded_frame, places_across
 from recleak.privacy.cells import Cells
-from recleak.privacy.evaluation.faults import Fault
 from recleak.privacy.evaluation.trial import MAX_CELLS
+from recleak.privacy.unmasking.assumptions import Assumed, Given, assume
+from recleak.privacy.unmasking.faults import Fault
+from recleak.privacy.unmasking.overlap import use_overlap
+from recleak.privacy.unmasking.rehearsal import attack_by_rehearsal
+from recleak.privacy.unmasking.sequence import read_sequence, telling_order
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Attack the files of any pipeline: estimate its settings, and find what marks its fakes."""
