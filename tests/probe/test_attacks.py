@@ -296,7 +296,7 @@ def test_a_query_goes_against_the_guess_on_half_of_the_least_certain_rows():
     assert against.tolist() == [1] * 500 + [0] * 2000
 
 
-def test_overlaps_of_groups_are_those_of_the_dense_product():
+def test_sums_over_groups_are_those_of_the_dense_products():
     rng = np.random.default_rng(0)
     groupings = [Grouping("", rng.integers(n, size=300), np.ones(n)) for n in (2, 40, 500)]
     members, values = Membership.of(groupings), rng.normal(size=(2, 300, 3))
@@ -306,6 +306,8 @@ def test_overlaps_of_groups_are_those_of_the_dense_product():
     for column, found in enumerate(members.overlaps(chosen, kind, values)):
         expected = (dense[chosen] * values[kind, :, column]) @ dense.T
         assert np.allclose(found.toarray(), expected)
+    assert np.allclose(members.totals(*values[0].T), (dense @ values[0]).T)
+    assert np.allclose(members.by_row(np.arange(542.0)), np.arange(542.0) @ dense)
 
 
 def test_bayes_moves_on_from_rows_that_turn_out_to_be_private():

@@ -234,3 +234,15 @@ def test_with_no_private_rows_a_ladder_guards_the_public_ones():
         "none-found",
     )
     assert 0 < choice.stateless_queries < 60
+
+
+def test_a_column_that_only_renames_the_items_is_no_further_grouping():
+    split = problem("nothing").split
+
+    def named(part):
+        return replace(part, columns=part.columns.with_columns(title=pl.Series(99 - part.item)))
+
+    posed = prepare(replace(split, train=named(split.train), test=named(split.test)))
+    names = {grouping.name for grouping in make_contest(posed, ProbeSettings(), seed=0).groupings}
+    assert {"item", "column:shelf", "column:title (ranges)"} <= names
+    assert "column:title" not in names

@@ -1,6 +1,7 @@
 """The groups that rows fall into: users, items, days, a column's values, and rival models."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -39,7 +40,7 @@ def groupings_of(problem: Problem, places: Ints, rehearsed: Floats) -> list[Grou
     def grouping(name: str, code: Ints, seen: Ints, new: float, floor: float) -> Grouping:
         values, dense = _distinct(code[tested])
         count = np.bincount(seen, minlength=values[-1] + 1)[values]
-        return Grouping(name, dense, floor + new / (1 + count / _HALVING_ROWS))
+        return Grouping(name, dense.astype(np.int32), floor + new / (1 + count / _HALVING_ROWS))
 
     found = [
         grouping("user", user, train.user, _NEW, _DRIFT),
@@ -48,20 +49,21 @@ def groupings_of(problem: Problem, places: Ints, rehearsed: Floats) -> list[Grou
     if public.time is not None:
         for name, code in column_codes("day", pl.Series(public.time[row] // _DAY)):
             found.append(grouping(name, code, code[: len(known)], _NEW_DAY, _LEFT_OVER))
-    others = [*_attribute_codes(train, public.test, user, item, row)]
-    others += [("popularity", _bins(np.bincount(train.item, minlength=train.n_items)[item], _BINS))]
-    others += [
-        (f"blend:{name}", _bins((score - model.score)[chosen], _MODEL_BINS))
-        for name, score in model.simple_scores.items()
-    ]
+    shown = np.bincount(train.item, minlength=train.n_items)[item]
+    models = {f"blend:{name}": score - model.score for name, score in model.simple_scores.items()}
     if not problem.metric.ranks_only:
-        others += [("calibration", _bins(model.score[chosen], _MODEL_BINS))]
-    # What training already tells is the order audit's to report, whatever the board shows.
-    found += [
-        grouping(name, code, code[: len(known)], _NEW / 4, _LEFT_OVER)
-        for name, code in others
-        if _explained(residual, code[: len(known)]) < _TOLD_BY_TRAINING
-    ]
+        models["calibration"] = model.score
+    for name, code in chain(
+        _attribute_codes(train, public.test, user, item, row),
+        [("popularity", _bins(shown, _BINS))],
+        ((name, _bins(score[chosen], _MODEL_BINS)) for name, score in models.items()),
+    ):
+        # What training already tells is the order audit's to report, whatever the board shows.
+        if _explained(residual, code[: len(known)]) < _TOLD_BY_TRAINING:
+            new = grouping(name, code, code[: len(known)], _NEW / 4, _LEFT_OVER)
+            # A column with a value for each item would have every item asked about twice.
+            if not any(_are_alike(new, earlier) for earlier in found):
+                found.append(new)
     return found
 
 
@@ -76,7 +78,7 @@ def row_codes(rows: Ratings, periods: int) -> Codes:
     """The ways to group a table's rows by what they hold themselves."""
     yield from (("user", rows.user), ("item", rows.item))
     if rows.time is not None:
-        yield "day", np.unique(rows.time // _DAY, return_inverse=True)[1]
+        yield "day", _distinct(rows.time // _DAY - rows.time.min() // _DAY)[1]
         yield "period", _bins(rows.time, periods)
     for column in () if rows.columns is None else rows.columns:
         yield from column_codes(f"column:{column.name}", column)
@@ -103,6 +105,15 @@ def _attribute_codes(train: Ratings, test: Ratings, user: Ints, item: Ints, row:
         used, place = _distinct(index)
         for column in () if table is None else table:
             yield from column_codes(f"column:{column.name}", column.gather(used), place)
+
+
+def _are_alike(one: Grouping, other: Grouping) -> bool:
+    """Whether they make the same groups, under any numbers."""
+    if len(one.variance) != len(other.variance):
+        return False
+    partner = np.empty(len(one.variance), dtype=other.code.dtype)
+    partner[one.code] = other.code
+    return np.array_equal(partner[one.code], other.code)
 
 
 def _distinct(code: Ints) -> tuple[Ints, Ints]:

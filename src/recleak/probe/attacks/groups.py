@@ -72,7 +72,7 @@ class Groups(ProbingAttack):
         board.edit(np.arange(len(self.start)), self.start)
         first = board.submit()
         forecast = self._forecast(view, view.rounding_error(first), rng)
-        stake = members.matrix @ (view.at_stake * prior.slope**2 / prior.variance)
+        (stake,) = members.totals(view.at_stake * prior.slope**2 / prior.variance)
         surprise, waiting = np.full(len(stake), np.nan), stake * forecast.signal != 0
         stage = -(-board.left // _STAGES)
         while board.left and waiting.any():
@@ -80,7 +80,7 @@ class Groups(ProbingAttack):
             spread = variance * forecast.signal**2
             value = waiting * stake * variance * spread / (spread + forecast.noise)
             for group in np.argsort(-value)[: min(stage, board.left, waiting.sum())]:
-                rows = members.rows(group).astype(np.intp)
+                rows = members.rows(group)
                 board.edit(rows, self.nudges[forecast.way[group]].predictions[rows])
                 change = view.term_sum(board.submit()) - view.term_sum(first)
                 board.edit(rows, self.start[rows])
@@ -99,11 +99,13 @@ class Groups(ProbingAttack):
         visible = 1 - view.metric.ranks_only * self.members.sizes / len(self.start)
         skew = 0 if prior.rated else np.maximum(1 - 6 * prior.variance, 0)
 
-        def sums(nudge: Perturbation) -> list[Floats]:
+        def sums(nudge: Perturbation) -> Floats:
             noise = nudge.noise + (1 - view.scored) * nudge.expected**2
             fourth = skew * nudge.weight**2 * nudge.noise
             lines = nudge.weight * prior.slope, nudge.expected, noise, fourth
-            return [visible * (self.members.matrix @ (line * view.scored)) for line in lines]
+            return np.asarray(
+                visible * self.members.totals(*(line * view.scored for line in lines))
+            )
 
         ways = np.array([sums(nudge) for nudge in self.nudges])
         ways[:, 2] += rounding**2 + 1e-12
@@ -152,7 +154,7 @@ class Groups(ProbingAttack):
         operator = LinearOperator((len(told), len(told)), covariance, dtype=float)
         scaling = sparse.diags_array(1 / (squares @ variance + noise))
         weight = cg(operator, surprise[told], maxiter=_SOLVER_STEPS, M=scaling)[0]
-        return np.asarray((variance * (weight @ response)) @ self.members.matrix)
+        return self.members.by_row(variance * (transposed @ weight))
 
     def _responses(
         self, view: View, forecast: _Forecast, told: Ints

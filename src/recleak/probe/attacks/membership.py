@@ -20,10 +20,11 @@ _MOST_EFFECTS = 300
 class Membership:
     """Groups are numbered through all groupings. A row may also be a list's candidate."""
 
-    matrix: sparse.csr_array
-    """A line for each group, and a column for each row."""
     groups: Ints
     """A line for each row, with its group in each grouping."""
+    starts: Ints
+    members: Ints
+    """Group g has the rows `members[starts[g]:starts[g + 1]]`."""
     grouping: Ints
     """Each group's grouping."""
     variance: Floats
@@ -31,21 +32,30 @@ class Membership:
 
     @classmethod
     def of(cls, groupings: Sequence[Grouping]) -> Self:
-        counts = np.array([len(each.variance) for each in groupings])
-        groups = np.stack([each.code for each in groupings], axis=1, dtype=np.int32)
-        groups += np.cumsum(counts) - counts
-        starts = np.arange(0, groups.size + 1, len(counts), dtype=np.int32)
-        cells = np.ones(groups.size), groups.ravel(), starts
-        matrix = sparse.csc_array(cells, (counts.sum(), len(groups))).tocsr()
+        counts = [len(each.variance) for each in groupings]
+        firsts = (np.cumsum(counts) - counts).astype(np.uint32)
+        groups = np.ascontiguousarray(np.array([each.code for each in groupings], np.uint32).T)
+        groups += firsts
+        sizes = [np.bincount(each.code, minlength=len(each.variance)) for each in groupings]
+        starts = np.append(0, np.cumsum(np.concatenate(sizes)))
+        grouping = np.repeat(np.arange(len(counts)), counts)
         variance = np.concatenate([each.variance for each in groupings])
-        return cls(matrix, groups, np.repeat(np.arange(len(counts)), counts), variance)
+        return cls(groups, starts, _members(groups, starts.copy()), grouping, variance)
 
     @property
     def sizes(self) -> Ints:
-        return np.diff(self.matrix.indptr)
+        return np.diff(self.starts)
 
     def rows(self, group: int) -> Ints:
-        return np.asarray(self.matrix.indices[slice(*self.matrix.indptr[group : group + 2])])
+        return self.members[self.starts[group] : self.starts[group + 1]].astype(np.intp)
+
+    def totals(self, *lines: Floats) -> Floats:
+        """Each line's sum over each group."""
+        return _totals(self.groups, np.stack(lines, axis=1, dtype=float), len(self.grouping)).T
+
+    def by_row(self, effects: Floats) -> Floats:
+        """For each row, the sum of its groups' effects."""
+        return _by_row(self.groups, effects)
 
     def loadings(self, view: View) -> tuple[sparse.csr_array, Floats]:
         """How each row's label moves with the effects that matter most, each of variance 1.
@@ -53,49 +63,88 @@ class Membership:
         Also how much of what is at stake each row shares through them.
         """
         slope = view.prior.slope
-        wanted, seen = (self.matrix @ (part * slope) for part in (view.at_stake, view.scored))
+        wanted, seen = self.totals(view.at_stake * slope, view.scored * slope)
         stake = self.variance**2 * wanted * seen
         kept = np.argsort(-stake)[:_MOST_EFFECTS]
-        members = self.matrix[kept]
-        shared = (stake / self.sizes)[kept] @ members
-        deviation = np.repeat(np.sqrt(self.variance[kept]), np.diff(members.indptr))
-        members.data = slope.take(members.indices) * deviation
-        return members.T.tocsr(), shared
+        shares, sizes = np.zeros(len(stake)), self.sizes[kept]
+        shares[kept] = stake[kept] / np.maximum(sizes, 1)
+        rows = np.concatenate([self.members[slice(*self.starts[g : g + 2])] for g in kept])
+        starts = np.append(0, np.cumsum(sizes)).astype(np.int32)
+        values = slope.take(rows) * np.repeat(np.sqrt(self.variance[kept]), sizes)
+        effects = sparse.csc_array((values, rows, starts), (len(slope), len(kept))).tocsr()
+        return effects, self.by_row(shares)
 
     def overlaps(self, chosen: Ints, kind: Ints, values: Floats) -> list[sparse.csr_array]:
         """For each column of values, its sum over the rows that a chosen group shares with any.
 
         `values[kind[i]]` serves `chosen[i]`, and has a line for each row and three columns.
         """
-        count = len(self.grouping)
+        shape = len(chosen), len(self.grouping)
         most = int(np.minimum(self.sizes[chosen, None], np.bincount(self.grouping)).sum())
-        members = self.matrix.indptr, self.matrix.indices, self.groups
-        starts, others, sums = _overlaps(*members, chosen, kind, values, most)
-        return [sparse.csr_array((each, others, starts), (len(chosen), count)) for each in sums.T]
+        arrays = self.starts, self.members, self.groups
+        starts, others, sums = _overlaps(*arrays, chosen, kind, values, most)
+        return [sparse.csr_array((each, others, starts), shape) for each in sums.T]
+
+
+@kernel
+def _members(groups: Ints, ends: Ints) -> Ints:
+    members = np.empty(groups.size, np.int32)
+    for row in range(len(groups)):
+        for grouping in range(groups.shape[1]):
+            members[ends[groups[row, grouping]]] = row
+            ends[groups[row, grouping]] += 1
+    return members
+
+
+@kernel
+def _totals(groups: Ints, values: Floats, count: int) -> Floats:
+    totals = np.zeros((count, values.shape[1]), np.float64)
+    for row in range(len(groups)):
+        for column in range(values.shape[1]):
+            value = values[row, column]
+            if value != 0:
+                for grouping in range(groups.shape[1]):
+                    totals[groups[row, grouping], column] += value
+    return totals
+
+
+@kernel
+def _by_row(groups: Ints, effects: Floats) -> Floats:
+    totals = np.empty(len(groups), np.float64)
+    for row in range(len(groups)):
+        total = 0.0
+        for grouping in range(groups.shape[1]):
+            total += effects[groups[row, grouping]]
+        totals[row] = total
+    return totals
 
 
 @kernel
 def _overlaps(
-    first: Ints, rows: Ints, groups: Ints, chosen: Ints, kind: Ints, values: Floats, most: int
+    first: Ints, members: Ints, groups: Ints, chosen: Ints, kind: Ints, values: Floats, most: int
 ) -> tuple[Ints, Ints, Floats]:
     """Gustavson's sparse product, without the copies of the members that SciPy's would need."""
+    count, width, end = len(first) - 1, groups.shape[1], 0
     starts, others = np.zeros(len(chosen) + 1, np.int64), np.empty(most, np.int64)
-    sums, cell, end = np.empty((most, 3), np.float64), np.zeros(len(first), np.int64), 0
+    sums, total = np.empty((most, 3), np.float64), np.zeros((count, 3), np.float64)
     for line in range(len(chosen)):
-        start, own = end, values[kind[line]]
-        for member in range(first[chosen[line]], first[chosen[line] + 1]):
-            row = rows[member]
+        rows, own = members[first[chosen[line]] : first[chosen[line] + 1]], values[kind[line]]
+        for row in rows:
             one, two, three = own[row, 0], own[row, 1], own[row, 2]
-            if one == 0 and two == 0 and three == 0:
-                continue
-            for grouping in range(groups.shape[1]):
-                other = np.uint32(groups[row, grouping])
-                if cell[other] <= start:
-                    others[end], sums[end, 0], sums[end, 1], sums[end, 2] = other, 0, 0, 0
-                    cell[other] = end = end + 1
-                place = np.uint64(cell[other] - 1)
-                sums[place, 0] += one
-                sums[place, 1] += two
-                sums[place, 2] += three
+            if one != 0 or two != 0 or three != 0:
+                for grouping in range(width):
+                    group = groups[row, grouping]
+                    total[group, 0] += one
+                    total[group, 1] += two
+                    total[group, 2] += three
+        # Collect the sums from the rows' own groups or from all, whichever are fewer.
+        is_small = len(rows) * width < count
+        for place in range(len(rows) * width if is_small else count):
+            other = np.int64(groups[rows[place // width], place % width]) if is_small else place
+            if total[other, 0] != 0 or total[other, 1] != 0 or total[other, 2] != 0:
+                others[end] = other
+                for column in range(3):
+                    sums[end, column], total[other, column] = total[other, column], 0
+                end += 1
         starts[line + 1] = end
     return starts, others[:end], sums[:end]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -29,7 +30,7 @@ _MOST_TRIED = 8
 @dataclass(frozen=True, eq=False)
 class UsageChoice:
     name: str
-    """`row`, `list`, `user`, `item`, `day`, `period`, `column:NAME`, or a stretch's name."""
+    """`row`, `list`, `user`, `item`, `day`, `period`, `column:NAME`, or a block split's name."""
     groups: Ints
     """For each row of the whole test part. A group is to be all Public or all Private."""
     gains: dict[str, Estimate]
@@ -42,14 +43,14 @@ def choose_usage(problem: Problem, settings: ProbeSettings, *, seed: int) -> Usa
     """The first way, from the finest, under which exact scores gain little; else the best.
 
     Single rows come first since they keep the two parts most alike. Where every grouping
-    leaks, Public is a stretch at one end of the test, and smaller if no share was asked for.
+    leaks, Public is a block at one end of the test, and smaller if no share was asked for.
     """
     settings = settings.model_copy(update={"attack": AUTO})
     contest, test = make_contest(problem, settings, seed=seed), problem.whole.test
     parts = replace(contest.parts, given=None, share=settings.scored_share)
     has_lists = contest.lists is not None
-    whole, attacked = (dict(_ways(rows, has_lists, parts.share)) for rows in (test, contest.rows))
-    finest = next(iter(whole))
+    attacked = dict(_ways(contest.rows, has_lists, parts.share))
+    finest, whole = next(iter(attacked)), {}
     gains: dict[str, Estimate] = {}
     first = Assessor(contest, settings, seed=seed)
     tolerance = first.tolerance
@@ -60,7 +61,10 @@ def choose_usage(problem: Problem, settings: ProbeSettings, *, seed: int) -> Usa
             gains[name] = final.gain
         return name in gains and gains[name].high < _SAFE * tolerance
 
-    for name in [name for name in whole if name in attacked][:_MOST_TRIED]:
+    # One at a time, since the whole test part may be far larger than the attacked sample.
+    ways = (way for way in _ways(test, has_lists, parts.share) if way[0] in attacked)
+    for name, code in islice(ways, _MOST_TRIED):
+        whole[name] = code
         if name == finest:
             drawn = replace(parts, groups=None)
         elif len(np.unique(attacked[name])) <= _AS_FINE * len(contest.rows):
@@ -70,7 +74,7 @@ def choose_usage(problem: Problem, settings: ProbeSettings, *, seed: int) -> Usa
         if is_safe(name, first.with_parts(drawn)):
             break
     ends: dict[str, BlockSplit] = {}
-    # On small data every way is in doubt, and a stretch would be chosen for its luck alone.
+    # On small data every way is in doubt, and a block would be chosen for its luck alone.
     is_real = any(gain.low > 0 and gain.value > tolerance for gain in gains.values())
     if is_real and all(gain.high >= tolerance for gain in gains.values()):
         may_shrink = settings.public_share is None
@@ -78,7 +82,7 @@ def choose_usage(problem: Problem, settings: ProbeSettings, *, seed: int) -> Usa
             problem.whole, whole[finest], parts.share, may_shrink=may_shrink, seed=seed
         ):
             ends[end.name] = end
-            # The audit of the chosen stretch must not repeat the trials that chose it.
+            # The audit of the chosen block must not repeat the trials that chose it.
             cut = _cut(problem, settings, end, seed)
             if is_safe(end.name, Assessor(cut, settings, seed=spawn(seed, end.name))):
                 break
