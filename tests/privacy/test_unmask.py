@@ -66,7 +66,7 @@ def test_truth_scores_the_attack_and_changes_no_guess():
 )
 def test_an_order_that_tells_is_found_and_used(order, monkeypatch):
     monkeypatch.setattr("recleak.privacy.batches.BATCH_CELLS", 3000)
-    monkeypatch.setattr("recleak.privacy.unmasking.files.MAX_CELLS", 5000)
+    monkeypatch.setattr("recleak.privacy.unmasking.files.MAX_ATTACKED_CELLS", 5000)
     rows = foreign_release(order=order)
     result = unmask(published(rows), **KNOWN)
     assert result.audit.finding("row-order").verdict == "leak"

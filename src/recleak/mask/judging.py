@@ -10,7 +10,7 @@ from recleak.privacy.audit import audit_release
 from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation.difference import compare
 from recleak.privacy.evaluation.epsilon import measure_epsilon
-from recleak.privacy.evaluation.exposure import DEFAULT_TOLERANCE
+from recleak.privacy.evaluation.tolerances import share_tolerance
 from recleak.privacy.keys.key import Key
 from recleak.privacy.schemes import Ldp, Scheme
 from recleak.privacy.sweep import by_usefulness
@@ -56,7 +56,7 @@ class Proposal:
         )
         findings = section.findings
         if self.key.latest is not None and len(self.releases) > 1:
-            tolerance = DEFAULT_TOLERANCE if self.tolerance is None else self.tolerance
+            tolerance = share_tolerance(self.tolerance)
             difference = compare(self.key.latest, truth, self.release, tolerance)
             findings += (wording.difference_finding(difference),)
         notes = (*self._key_notes(together), *section.notes)

@@ -81,10 +81,8 @@ def unmask(
     given = {name: value for name, value in settings.items() if value is not None}
     stated = _stated_scheme(tables[0]) if scheme is None and not given else None
     if stated is not None:
-        scheme, given = (
-            stated.name,
-            {name: getattr(stated, name) for name in stated.options if name != "scheme"},
-        )
+        scheme = stated.name
+        given = {name: getattr(stated, name) for name in stated.options if name != "scheme"}
     scheme = scheme or ("ldp" if "epsilon" in given else "grouped")
     PrivacySettings(scheme=make_scheme(scheme, **given), tolerance=tolerance)
     real = (

@@ -17,12 +17,12 @@ from recleak.privacy.attacks.table import BLIND
 from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation.cohorts import invented_cohorts, own_row_cohort
 from recleak.privacy.evaluation.exposure import (
-    DEFAULT_TOLERANCE,
     item_exposure,
     value_exposure,
 )
 from recleak.privacy.evaluation.person_risks import PersonRisks, person_risks
-from recleak.privacy.evaluation.trial import MAX_CELLS, MIN_USERS, MaskingTrial, run_trial
+from recleak.privacy.evaluation.tolerances import share_tolerance
+from recleak.privacy.evaluation.trial import MAX_ATTACKED_CELLS, MIN_USERS, MaskingTrial, run_trial
 from recleak.privacy.histories import histories
 from recleak.privacy.keys.key import Key
 from recleak.privacy.result import PrivacyResult
@@ -88,7 +88,7 @@ def _mask_and_attack(
     votes: Floats | None,
 ) -> MaskingTrial:
     is_described = settings.make() is not None
-    cost, limit = scheme.expected_cells(everyone), MAX_CELLS
+    cost, limit = scheme.expected_cells(everyone), MAX_ATTACKED_CELLS
     if not is_described:
         cost, limit = np.maximum(cost, everyone.n_items / _DRAWS_PER_CELL), _WHAT_IF_CELLS
     truth = everyone.of_users(choose_users(cost, limit, seed=seed, at_least=MIN_USERS))
@@ -141,7 +141,7 @@ def audit_release(
             result, people=person_risks(cohorts, _attributes(attributes, sample), tolerance)
         )
     cost = (release.per_user + 1) * (truth.per_user > 0)
-    chosen = choose_users(cost, MAX_CELLS, seed=seed, at_least=MIN_USERS)
+    chosen = choose_users(cost, MAX_ATTACKED_CELLS, seed=seed, at_least=MIN_USERS)
     truth, release = truth.of_users(chosen), release.of_users(chosen)
     guess = blind and blind.of_users(chosen)
     trial = run_trial(truth, release, scheme.noise, seed=seed, blind=guess, trains=trains)
@@ -162,7 +162,7 @@ def _in_masked_rows(
 def _with_trial(
     result: PrivacyResult, trial: MaskingTrial, tolerance: float | None
 ) -> PrivacyResult:
-    tolerance = DEFAULT_TOLERANCE if tolerance is None else tolerance
+    tolerance = share_tolerance(tolerance)
     preferred = BLIND if result.has_guesses else None
     values = value_exposure(trial, tolerance, preferred) if trial.truth.has_values else None
     return replace(

@@ -13,6 +13,7 @@ from recleak.core import progress
 from recleak.core.arrays import Bools, Floats, Ints, Numbers
 from recleak.core.parallel import parallel_map
 from recleak.data.ratings import Ratings
+from recleak.privacy.histories import latest_rows
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -43,7 +44,7 @@ class Cells:
     def of(cls, ratings: Ratings) -> Self:
         """Of a repeated pair the latest stays; of equally late ones, a like."""
         liked = np.ones(len(ratings), dtype=bool) if ratings.rating is None else ratings.liked
-        order = _latest_rows(ratings, liked)
+        order = latest_rows(ratings, liked)
         user, item = (codes[order].astype(np.int32) for codes in (ratings.user, ratings.item))
         ids, repeats = (ratings.user_ids, ratings.item_ids), len(ratings) - len(user)
         grid = cls(user, item, liked[order], *ids, repeats=repeats).with_columns_of(ratings, order)
@@ -219,18 +220,3 @@ class Cells:
         values = np.ones(len(self), dtype=np.float32) if values is None else values
         entries = (values.astype(np.float32, copy=False), self.item, self.starts.astype(np.int32))
         return csr_array(entries, shape=(self.n_users, self.n_items))
-
-
-def _latest_rows(ratings: Ratings, liked: Bools) -> Ints | slice:
-    """A row for each pair, in the order of the pairs. A sorted table needs no copy."""
-    pairs = ratings.pairs
-    if np.all(pairs[1:] > pairs[:-1]):
-        return slice(None)
-    order = np.argsort(pairs)
-    pairs = pairs[order]
-    is_last = np.append(pairs[1:] != pairs[:-1], True)
-    repeated = np.flatnonzero(~is_last | np.roll(~is_last, 1))
-    rows = order[repeated]
-    time = () if ratings.time is None else (ratings.time[rows],)
-    order[repeated] = rows[np.lexsort((rows, liked[rows], *time, pairs[repeated]))]
-    return order[is_last]

@@ -15,7 +15,7 @@ from recleak.core.settings import Frozen
 from recleak.data.sampling import choose_users
 from recleak.privacy.audit import audit_release
 from recleak.privacy.cells import Cells
-from recleak.privacy.evaluation.exposure import DEFAULT_TOLERANCE
+from recleak.privacy.evaluation.tolerances import share_tolerance
 from recleak.privacy.evaluation.trial import MIN_USERS
 from recleak.privacy.evaluation.utility import Customers, Utility
 from recleak.privacy.keys.key import Key
@@ -112,7 +112,7 @@ def by_usefulness(
 ) -> list[tuple[Scheme, float | None]]:
     """The settings that could pass an audit, the most useful first, each with the lift it keeps."""
     test = UtilityTest.of(everyone, seed)
-    most = DEFAULT_TOLERANCE if tolerance is None else tolerance
+    most = share_tolerance(tolerance)
     schemes = [
         scheme
         for scheme in candidates(everyone)

@@ -63,7 +63,7 @@ class AttributeModel:
         centred = np.where(known, classes - np.nansum(classes, 0) / np.maximum(known.sum(0), 1), 0)
         by_item = rows.T.tocsr()[np.bincount(rows.indices, minlength=rows.shape[1]) > 0]
         kernel = gram(by_item) + _RIDGE * np.eye(len(centred))
-        return cls(rows.T @ np.linalg.solve(kernel, centred))
+        return cls(np.asarray(rows.T @ np.linalg.solve(kernel, centred)))
 
     def predict(self, histories: "csr_array[Any]") -> Floats:
         """Rows by classes: how much likelier than usual each class is."""

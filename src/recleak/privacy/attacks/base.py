@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from recleak.core.arrays import Bools, Floats
+from recleak.core.arrays import Bools, Floats, Ints
 from recleak.privacy.attacks.rules import Affinity
 from recleak.privacy.cells import Cells
 from recleak.privacy.schemes.base import NoiseModel
@@ -16,7 +16,7 @@ SURE = 20.0
 """The log odds that stand for certainty."""
 
 
-def chance(log_odds: Floats) -> Floats:
+def sigmoid(log_odds: Floats) -> Floats:
     """`scipy.special.expit`, on vector instructions and with no second array."""
     odds_against = np.negative(log_odds)
     with np.errstate(over="ignore"):
@@ -43,7 +43,7 @@ class Guess:
 
     @cached_property
     def p_real(self) -> Floats:
-        return chance(self.log_odds)
+        return sigmoid(self.log_odds)
 
     @cached_property
     def per_user(self) -> Floats:
@@ -59,6 +59,12 @@ class Guess:
         """The same cells, where those of these users have no chance of being real."""
         log_odds = np.where(np.repeat(gone, self.cells.per_user), -np.inf, self.log_odds)
         return Guess(self.cells, log_odds, self.p_like)
+
+    def of_rows(self, rows: Ints) -> tuple["Guess", Ints]:
+        """About these users alone, with their new codes. A row of -1 stays so."""
+        chosen = np.zeros(self.cells.n_users, dtype=bool)
+        chosen[rows] = True
+        return self.of_users(chosen), np.where(rows >= 0, np.cumsum(chosen)[rows] - 1, -1)
 
     def of_users(self, chosen: Bools) -> "Guess":
         kept = np.repeat(chosen, self.cells.per_user)

@@ -11,7 +11,7 @@ from recleak.core import progress
 from recleak.core.arrays import Floats
 from recleak.core.seeds import spawn
 from recleak.privacy.attacks import counts, stars
-from recleak.privacy.attacks.base import SURE, Guess, chance
+from recleak.privacy.attacks.base import SURE, Guess, sigmoid
 from recleak.privacy.attacks.values import ValueReader
 from recleak.privacy.cell_models.features import CellFeatures, Contrast, Margins
 from recleak.privacy.cells import Cells
@@ -92,7 +92,7 @@ def _look_closer(
         for number in range(_PASSES):
             own_seed = spawn(seed, "pass", number)
             features = CellFeatures(
-                release, rated, chance(belief), own_seed, fill_rate=noise.fill_rate, coins=coins
+                release, rated, sigmoid(belief), own_seed, fill_rate=noise.fill_rate, coins=coins
             )
             earlier, learnt = learnt, _learn(release, noise, features, own_seed)
             presence = learnt if earlier is None else (earlier + learnt) / 2
@@ -128,5 +128,5 @@ def _use_counts(release: Cells, noise: NoiseModel, log_odds: Floats, rated: Floa
         return counts.match_counts(release, log_odds, rated, halves=halves)
     if noise.fill_varies and release.n_users > _MANY_USERS:
         log_odds = counts.match_total(release, log_odds, noise.fill_rate)
-    believed = release.sum_by_user(chance(log_odds))
+    believed = release.sum_by_user(sigmoid(log_odds))
     return counts.match_counts(release, log_odds, believed, halves=True) if halves else log_odds

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recleak.core.arrays import Floats, Ints
-from recleak.privacy.attacks.base import SURE, chance
+from recleak.privacy.attacks.base import SURE, sigmoid
 from recleak.privacy.cells import Cells
 from recleak.privacy.schemes.base import NoiseModel
 
@@ -78,7 +78,7 @@ def fills_exactly(release: Cells, noise: NoiseModel, log_odds: Floats) -> bool:
     if noise.fill_exact is False or _falls_short(release, noise):
         return False
     rated = rated_counts(release, noise)
-    miss = (release.sum_by_user(chance(log_odds)) - rated)[rated <= np.median(rated)]
+    miss = (release.sum_by_user(sigmoid(log_odds)) - rated)[rated <= np.median(rated)]
     return bool(miss.var() < np.mean(release.per_user - rated) / 2)
 
 
@@ -90,7 +90,7 @@ def match_total(release: Cells, log_odds: Floats, fill_rate: float) -> Floats:
 
 def fills_in_halves(release: Cells, log_odds: Floats) -> bool:
     """Whether each user's fakes are half likes exactly, as against a coin for each."""
-    p_fake = chance(-log_odds)
+    p_fake = sigmoid(-log_odds)
     return bool(
         np.mean(release.sum_by_user(p_fake * release.signs) ** 2)
         < p_fake.sum() / release.n_users / 2
@@ -108,7 +108,7 @@ def match_counts(release: Cells, log_odds: Floats, rated: Floats, *, halves: boo
         shifted = _shift(log_odds, pool, due)
         # An exact count also makes rivals of the cells, which matters where few are in doubt. This
         # is the saddle-point term, held to its exact value for two cells.
-        p_real = chance(shifted)
+        p_real = sigmoid(shifted)
         variance = p_real * (1 - p_real)
         totals = np.bincount(pool, variance) + (_HALVES_SLACK if halves else _COUNT_SLACK)
         rivals = totals.astype(np.float32).take(pool) - variance

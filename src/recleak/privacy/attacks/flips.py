@@ -125,21 +125,21 @@ class _Reputations:
         overall = (all_evidence + 0.2 * prior) / (all_strength + prior)
         moments = np.zeros(3)
         for part, block in release.blocks():
-            fame = self._fame(block, real[part])
-            moments += strength[part] @ fame, strength[part] @ fame**2, evidence[part] @ fame
-        mean_fame = moments[0] / (all_strength + _EDGE)
-        spread = max(moments[1] - mean_fame * moments[0], 0)
-        self._slope = float((moments[2] - mean_fame * all_evidence) / (spread + 100))
-        self._intercept = float(overall - self._slope * mean_fame)
+            raters = self._log_raters(block, real[part])
+            moments += strength[part] @ raters, strength[part] @ raters**2, evidence[part] @ raters
+        centre = moments[0] / (all_strength + _EDGE)
+        spread = max(moments[1] - centre * moments[0], 0)
+        self._slope = float((moments[2] - centre * all_evidence) / (spread + 100))
+        self._intercept = float(overall - self._slope * centre)
 
     def of(self, cells: Cells, real: Floats, p_kept: Floats) -> Floats:
         """For each cell, from the rest of its column."""
         signal, (_, evidence, strength) = real * (2 * p_kept - 1), self._by_item
-        usual = self._intercept + self._slope * self._fame(cells, real)
+        usual = self._intercept + self._slope * self._log_raters(cells, real)
         mean = evidence.take(cells.item) - signal * cells.signs + _PRIOR_CELLS * usual
         mean /= strength.take(cells.item) - signal**2 + _PRIOR_CELLS
         mean = np.clip(mean, -0.96, 0.96)
         return np.asarray(np.log((1 + mean) / (1 - mean)))
 
-    def _fame(self, cells: Cells, real: Floats) -> Floats:
+    def _log_raters(self, cells: Cells, real: Floats) -> Floats:
         return np.asarray(np.log(1 + self._by_item[0].take(cells.item) - real))

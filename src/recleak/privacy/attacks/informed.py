@@ -10,7 +10,7 @@ from scipy.special import logit
 
 from recleak.core.arrays import Bools, Floats, Ints
 from recleak.models.boosting import BoostedTrees
-from recleak.privacy.attacks.base import SURE, Guess, Knowledge, chance
+from recleak.privacy.attacks.base import SURE, Guess, Knowledge, sigmoid
 from recleak.privacy.attacks.counts import rated_counts
 from recleak.privacy.attacks.stars import value_features
 from recleak.privacy.attacks.values import ValueReader
@@ -46,7 +46,7 @@ class InformedAttacker:
         is_known, place = (known.per_user > 0)[asked.user], known.places(asked)
         real, liked = place >= 0, np.append(known.liked, False)[place]
         raters, likes = self._by_item(real), self._by_item(liked)
-        expected = self._by_item(is_known * chance(self._blind))
+        expected = self._by_item(is_known * sigmoid(self._blind))
         trained = is_known.copy()
         trained[is_known] = training_sample(asked.where(is_known), self._seed)
 
@@ -71,7 +71,7 @@ class InformedAttacker:
         return Guess(
             asked,
             log_odds,
-            asked.map_blocks(lambda _, odds: chance(model.log_odds(odds)), base_odds),
+            asked.map_blocks(lambda _, odds: sigmoid(model.log_odds(odds)), base_odds),
         )
 
     def _by_item(self, values: Floats | Bools) -> Floats:

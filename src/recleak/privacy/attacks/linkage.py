@@ -82,7 +82,7 @@ def link(
     ends = np.searchsorted(turns, np.add.outer(np.arange(facts.people) * counts[-1], [0, *counts]))
     time = facts.time[known] if detail == "dates" and facts.time is not None else None
     of_known, of_cells = _numbered_facts(facts.item[known], time, cells)
-    count, of_known, p_like = int(of_known.max()) + 1, 2 * of_known, np.empty(0)
+    count, of_known, p_like = int(of_known.max()) + 1, 2 * of_known, release.p_real[:0]
     if detail != "items" and facts.liked is not None:
         of_known, p_like = of_known + facts.liked[known], release.likes
     p_real, p_like = (each.astype(np.float32, copy=False) for each in (release.p_real, p_like))

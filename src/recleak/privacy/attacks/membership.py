@@ -107,7 +107,7 @@ def closest_rows(histories: Cells, rows: Cells) -> Matches:
     their_overlap, their_length = overlap_and_length(rows, theirs)
     entries = weight.astype(np.float32).take(theirs), theirs, rows.starts.astype(np.int32)
     matrix = csr_array(entries, shape=(rows.n_users, width)).tocsc()
-    by_column = matrix.indptr.astype(np.int64), matrix.indices, matrix.data
+    by_column = matrix.indptr.astype(np.int64), matrix.indices, np.asarray(matrix.data)
     ends = np.column_stack([histories.starts[:-1], histories.starts[1:]])
     (best,), (scores,) = best_rows(
         by_column,

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from recleak.core.arrays import Bools, Floats, Ints
-from recleak.privacy.attacks.base import chance
+from recleak.privacy.attacks.base import sigmoid
 from recleak.privacy.cells import Cells
 
 _MARKED = 8.0
@@ -79,7 +79,7 @@ def learn_values(cells: Cells, log_odds: Floats) -> Floats:
     sizes = np.bincount(kind)
     evidence, usual = np.zeros(len(sizes), np.float32), _PRIOR_CELLS * sizes / len(cells)
     for _ in range(_ROUNDS):
-        reals = np.bincount(kind, chance(log_odds + evidence[kind]))
+        reals = np.bincount(kind, sigmoid(log_odds + evidence[kind]))
         real, fake = (
             (count + usual) / (count.sum() + _PRIOR_CELLS) for count in (reals, sizes - reals)
         )
@@ -97,7 +97,7 @@ def likes_from_values(cells: Cells) -> Floats:
     is_noisy = np.sort(counts)[-_LEVELS:].sum() < _MOST * len(values) and counts[
         levels % _STAR == 0
     ].sum() < _MOST * len(values)
-    return chance(
+    return sigmoid(
         np.divide(values - like_above, values.std() / (2 if is_noisy else 20), dtype=np.float32)
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recleak.core.arrays import Floats
-from recleak.privacy.attacks.base import chance
+from recleak.privacy.attacks.base import sigmoid
 from recleak.privacy.attacks.flips import Flips, infer_flips, run_starts
 from recleak.privacy.cells import Cells
 from recleak.privacy.schemes.base import NoiseModel
@@ -24,7 +24,7 @@ class ValueReader:
 
     def read(self, presence: Floats, *, rounds: int) -> Flips:
         # A decoy's value is as telling as a real one.
-        telling = np.ones_like(presence) if self.noise.fakes_mimic else chance(presence)
+        telling = np.ones_like(presence) if self.noise.fakes_mimic else sigmoid(presence)
         theta, groups = self.noise.keep_probability, self.noise.groups
         self._flips = infer_flips(
             self.release, telling, groups=groups, theta=theta, rounds=rounds, start=self._flips
@@ -40,7 +40,7 @@ class ValueReader:
         release = self.release
         if not release.has_values:
             return np.zeros_like(presence)
-        if_real, p_fake = self.read(presence, rounds=rounds).p_shown_value, chance(-presence)
+        if_real, p_fake = self.read(presence, rounds=rounds).p_shown_value, sigmoid(-presence)
         # Fakes may lean one way within a group, as when they follow the user's own like ratio.
         signed = p_fake * release.signs
         lean, count = (release.map_blocks(self._among_others, each) for each in (signed, p_fake))

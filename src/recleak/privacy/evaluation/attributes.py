@@ -110,10 +110,8 @@ def _features(cohorts: list[Cohort], detail: Detail, classes: Floats, is_publish
 
 def _from_rows(release: Guess, rows: Ints, models: list[AttributeModel]) -> list[Floats]:
     """What each model makes of each of these rows."""
-    needed, place = np.unique(rows % release.cells.n_users, return_inverse=True)
-    some = release.of_users(np.isin(np.arange(release.cells.n_users), needed))
-    matrix = some.cells.matrix(some.p_real)
-    return [model.predict(matrix)[place.reshape(rows.shape)] for model in models]
+    some, rows = release.of_rows(rows)
+    return [model.predict(some.cells.matrix(some.p_real))[rows] for model in models]
 
 
 def _score(features: Floats, label: Floats) -> tuple[Floats, Bools]:

@@ -62,6 +62,10 @@ class Cohort:
         return self.reference is None
 
     @property
+    def population(self) -> int:
+        return int(np.count_nonzero(self.everyone.per_user))
+
+    @property
     def releases(self) -> list[Guess]:
         return [self.inside] if self.outside is None else [self.inside, self.outside]
 

@@ -15,7 +15,6 @@ from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation import scoring
 from recleak.privacy.evaluation.trial import NO_RELEASE, MaskingTrial
 
-DEFAULT_TOLERANCE = 0.02
 NEARLY_ALL = 0.9
 
 

@@ -28,7 +28,7 @@ class MembershipScore:
 
 
 @dataclass(frozen=True)
-class Membership:
+class MembershipInference:
     measurement: Measurement
     few_items: MembershipScore
     whole_history: MembershipScore | None
@@ -38,7 +38,7 @@ class Membership:
         return max(self.few_items, self.whole_history or self.few_items, key=lambda s: s.auc.value)
 
 
-def membership(cohorts: list[Cohort], detail: Detail, tolerance: float) -> Membership:
+def membership(cohorts: list[Cohort], detail: Detail, tolerance: float) -> MembershipInference:
     features = np.hstack([_from_facts(each, detail, KNOWN_ITEMS) for each in cohorts])
     few, whole = _score(features), None
     if few.auc.value < _BEYOND_DOUBT and cohorts[0].has_own_rows:
@@ -56,7 +56,9 @@ def membership(cohorts: list[Cohort], detail: Detail, tolerance: float) -> Membe
     # A few people who are surely found hardly move the AUC.
     found = max((score.found for score in scores), key=lambda found: found.value)
     tail = _over("found at 1% false alarms", found, FALSE_ALARMS, tolerance)
-    return Membership(tail if tail.verdict == "leak" != measured.verdict else measured, few, whole)
+    return MembershipInference(
+        tail if tail.verdict == "leak" != measured.verdict else measured, few, whole
+    )
 
 
 def _over(metric: str, score: Estimate, chance: float, tolerance: float) -> Measurement:

@@ -2,24 +2,20 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from recleak.core import progress
 from recleak.privacy.evaluation.attributes import AttributeInference, attribute_inference
 from recleak.privacy.evaluation.cohorts import Cohort
-from recleak.privacy.evaluation.exposure import DEFAULT_TOLERANCE
-from recleak.privacy.evaluation.membership import Membership, membership
+from recleak.privacy.evaluation.membership import MembershipInference, membership
 from recleak.privacy.evaluation.reidentification import Reidentification, reidentification
-
-AUC_TOLERANCE = 0.05
-"""On a thousand people, an AUC is known only to within 0.025."""
+from recleak.privacy.evaluation.tolerances import auc_tolerance, share_tolerance
 
 
 @dataclass(frozen=True)
 class PersonRisks:
     reidentification: Reidentification
-    membership: Membership
+    membership: MembershipInference
     attributes: AttributeInference | None
     """None where the data has no attribute that could be scored."""
     people: int
@@ -38,12 +34,9 @@ def person_risks(
     published: pl.DataFrame | None = None,
 ) -> PersonRisks:
     """`attributes` has a row for each person. `published` is the release's table of users."""
-    on_shares, on_aucs = (
-        (DEFAULT_TOLERANCE, AUC_TOLERANCE) if tolerance is None else [tolerance] * 2
-    )
-    is_published = published is not None
+    on_aucs, is_published = auc_tolerance(tolerance), published is not None
     with progress.task("Looking for people"):
-        found = reidentification(cohorts, on_shares, published)
+        found = reidentification(cohorts, share_tolerance(tolerance), published)
         if cohorts[0].has_own_rows:
             cohorts = cohorts[0].held_out()
         told = None
@@ -55,7 +48,7 @@ def person_risks(
             found,
             membership(cohorts, found.detail, on_aucs),
             told,
-            people=int(np.count_nonzero(cohorts[0].everyone.per_user)),
+            people=cohorts[0].population,
             targets=sum(len(cohort.targets) for cohort in cohorts),
             has_own_rows=cohorts[0].has_own_rows,
             has_attributes=attributes is not None,

@@ -55,10 +55,7 @@ def reidentification(
     cohorts: list[Cohort], tolerance: float, published: pl.DataFrame | None
 ) -> Reidentification:
     """`published` is the table of users, which may also hold people who have no row."""
-    headline, people = (
-        COUNTS.index(KNOWN_ITEMS),
-        int(np.count_nonzero(cohorts[0].everyone.per_user)),
-    )
+    headline, people = COUNTS.index(KNOWN_ITEMS), cohorts[0].population
     rows = {
         detail: [_search(each, each.facts, detail) for each in cohorts]
         for detail in cohorts[0].details
@@ -76,10 +73,7 @@ def reidentification(
         baseline, gain = float(anyway.mean()), grouped_mean(found.astype(int) - anyway, None)
     unique = rare = None
     if published is not None and published.width and (groups := _group_sizes(published)).size:
-        unique, rare = (
-            float(np.sum(groups == 1) / len(published)),
-            float(np.sum(groups < SAFE_GROUP) / len(published)),
-        )
+        unique, rare = (float(np.sum(groups < size) / len(published)) for size in (2, SAFE_GROUP))
         if (lead := unique - baseline) > gain.value:
             gain = Estimate(value=lead, low=lead, high=lead)
     return Reidentification(
@@ -137,11 +131,7 @@ def _learnt(cohorts: list[Cohort], rows: list[Ints], found: Bools) -> Learnt | N
 
 def _further_items(cohort: Cohort, rows: Ints) -> Floats:
     """For each person: her unknown items, those that her row names, the right ones, values read."""
-    is_found = np.isin(np.arange(cohort.inside.cells.n_users), rows)
-    guess, histories = cohort.inside.of_users(is_found), cohort.histories
-    if not is_found.any():
-        return np.zeros((4, len(rows)))
-    rows = np.where(rows >= 0, np.cumsum(is_found)[rows] - 1, -1)
+    (guess, rows), histories = cohort.inside.of_rows(rows), cohort.histories
     believed = guess.cells.top_expected(guess.log_odds, guess.p_real)
     place = guess.cells.find(rows[histories.user], histories.item)
     is_named, is_new = (place >= 0) & believed[place], cohort.facts.turn >= KNOWN_ITEMS

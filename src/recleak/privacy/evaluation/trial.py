@@ -19,7 +19,7 @@ from recleak.privacy.cells import Cells
 from recleak.privacy.schemes.base import NoiseModel
 
 MIN_USERS = 10
-MAX_CELLS = 6_000_000
+MAX_ATTACKED_CELLS = 6_000_000
 """The largest release that is attacked whole. Beyond it, users are sampled."""
 
 NO_RELEASE, BELIEVER = "no release", "believe it"

@@ -13,10 +13,10 @@ import numpy as np
 from recleak.core.arrays import Bools, Floats, Ints
 from recleak.privacy.batches import Batch, concatenated, map_batches
 from recleak.privacy.cell_ids import coded_frame, from_frame, stacked_coded
+from recleak.privacy.cell_models.discriminator import fit_discriminator
 from recleak.privacy.cell_models.features import CellFeatures, Contrast
 from recleak.privacy.cell_models.likes import like_chances
 from recleak.privacy.cell_models.low_rank import LowRankModel
-from recleak.privacy.cell_models.tells import learn_tells
 from recleak.privacy.cells import Cells
 from recleak.privacy.keys.draws import Draws, Purpose
 from recleak.privacy.keys.key import Key
@@ -65,13 +65,13 @@ def _choose(truth: Cells, kept: Cells, counts: Ints, draws: Draws) -> Cells:
     (finalists, lead), wanted = _race(truth, kept, counts, draws), counts - kept.per_user
     for _ in range(_REHEARSALS):
         draft = truth.joined(kept).joined(finalists.where(finalists.top(lead, wanted)))
-        lead += _tells(truth, draft, finalists, draws.model_seed)
+        lead += _passes_for_real(truth, draft, finalists, draws.model_seed)
     return finalists.where(finalists.top(lead, wanted))
 
 
-def _tells(truth: Cells, draft: Cells, finalists: Cells, seed: int) -> Floats:
+def _passes_for_real(truth: Cells, draft: Cells, finalists: Cells, seed: int) -> Floats:
     """Attack a draft, and say how well each finalist would pass for real in it."""
-    features, model = learn_tells(truth, draft, seed)
+    features, model = fit_discriminator(truth, draft, seed)
     return features.log_odds(model, finalists)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from recleak.core.errors import InputError
 from recleak.core.settings import Frozen
-from recleak.privacy.attacks.base import chance
+from recleak.privacy.attacks.base import sigmoid
 from recleak.privacy.attacks.blind import first_look
 from recleak.privacy.attacks.counts import fill_rates
 from recleak.privacy.cells import Cells
@@ -165,16 +165,14 @@ def _check_fill(release: Cells, described: Scheme, given: Given, filling: FillEs
 
 
 def _estimated_flips(release: Cells, assumed: Assumed, given: Given, seed: int) -> Assumed:
-    p_real = chance(first_look(release, assumed.scheme.noise, seed=seed))
+    p_real = sigmoid(first_look(release, assumed.scheme.noise, seed=seed))
     theta, groups = given.get("theta"), int(given["groups"]) if "groups" in given else None
     found = estimate_flipping(release, p_real, theta=theta, groups=groups, seed=seed)
     caveats: list[Caveat] = ["theta above half"] if theta is None else []
     if found.groups is None:
         caveats.append("single cells")
-    theta, groups = (
-        round(found.theta, 3) if theta is None else theta,
-        found.groups or release.n_items,
-    )
+    theta = round(found.theta, 3) if theta is None else theta
+    groups = found.groups or release.n_items
     settings = (
         _assumption("theta", theta, given),
         _assumption("groups", groups, given, found.groups_clear),

@@ -7,7 +7,7 @@ from recleak.data.ratings import Ratings
 from recleak.privacy.audit import audit_release
 from recleak.privacy.cell_ids import on_grid
 from recleak.privacy.cells import Cells
-from recleak.privacy.evaluation.exposure import DEFAULT_TOLERANCE
+from recleak.privacy.evaluation.tolerances import share_tolerance
 from recleak.privacy.result import PrivacyResult
 from recleak.privacy.unmasking.assumptions import Given
 from recleak.privacy.unmasking.claimed_epsilon import EpsilonTest, check_epsilon
@@ -43,7 +43,7 @@ def unmask_files(
         files = [replace(file, assumed=file.assumed.as_stated()) for file in files]
     if len(files) > 1:
         files = [compare_files(file, files) for file in files]
-    limit = DEFAULT_TOLERANCE if tolerance is None else tolerance
+    limit = share_tolerance(tolerance)
     if truth is None:
         return UnmaskResult(files, _worst_faults(files, [None] * len(files), limit))
     truths = [on_grid(truth.cells, file.guess.cells) for file in files]

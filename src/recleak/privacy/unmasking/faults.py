@@ -65,15 +65,10 @@ def _calls(log_odds: Floats) -> Bools:
 
 def _learnt_calls(release: Cells, real: Bools, columns: list[Floats | Ints]) -> Bools:
     """Each half of the users is judged by trees that learnt from the other."""
-    features, sample, odd = (
-        np.column_stack(columns),
-        training_sample(release, 0),
-        release.user % 2 == 1,
-    )
-    log_odds = np.zeros(len(release))
+    features, sample = np.column_stack(columns), training_sample(release, 0)
+    odd, log_odds = release.user % 2 == 1, np.zeros(len(release))
     for half in (odd, ~odd):
         if len(np.unique(real[taught := sample & ~half])) == 2 and half.any():
-            log_odds[half] = BoostedTrees().fit(features[taught], real[taught], "binary")(
-                features[half]
-            )
+            trees = BoostedTrees().fit(features[taught], real[taught], "binary")
+            log_odds[half] = trees(features[half])
     return _calls(log_odds)

@@ -17,7 +17,7 @@ from recleak.privacy.attacks.counts import rated_counts
 from recleak.privacy.attacks.stars import value_features
 from recleak.privacy.cell_ids import cell_of_rows, coded_frame, places_across
 from recleak.privacy.cells import Cells
-from recleak.privacy.evaluation.trial import MAX_CELLS
+from recleak.privacy.evaluation.trial import MAX_ATTACKED_CELLS
 from recleak.privacy.unmasking.assumptions import Assumed, Given, assume
 from recleak.privacy.unmasking.faults import Fault
 from recleak.privacy.unmasking.overlap import use_overlap
@@ -66,7 +66,7 @@ class AttackedFile:
 def attack_file(table: Ratings, scheme: str, given: Given, seed: int) -> AttackedFile:
     cells = Cells.of(table)
     assumed = assume(without_stars(cells), scheme, given, seed=seed)
-    sampled = choose_users(cells.per_user, MAX_CELLS, seed=seed)
+    sampled = choose_users(cells.per_user, MAX_ATTACKED_CELLS, seed=seed)
     file = AttackedFile(table, assumed, _from_items(cells, assumed, seed), sampled)
     if cells.is_graded:
         file = _use_stars(file)
@@ -121,11 +121,8 @@ def _use_order(file: AttackedFile, name: str, position: Ints) -> AttackedFile:
 
 def compare_files(file: AttackedFile, files: list[AttackedFile]) -> AttackedFile:
     """Use the other releases: cells that come back are real, and fresh flips are more votes."""
-    cells, log_odds, is_calibrated = (
-        file.guess.cells,
-        file.guess.log_odds,
-        file.assumed.knows_fill_rate,
-    )
+    cells, log_odds = file.guess.cells, file.guess.log_odds
+    is_calibrated = file.assumed.knows_fill_rate
     votes, voters, is_compared = file.guess.likes.copy(), np.ones(len(cells), np.float32), False
     for other in (each.guess for each in files if each is not file):
         place, has_user = places_across(other.cells, cells)

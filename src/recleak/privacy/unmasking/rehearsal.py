@@ -9,8 +9,8 @@ import numpy as np
 from recleak.core.seeds import generator, spawn
 from recleak.privacy.attacks.base import Guess
 from recleak.privacy.attacks.counts import match_counts
+from recleak.privacy.cell_models.discriminator import fit_discriminator, prior_log_odds
 from recleak.privacy.cell_models.features import CellFeatures
-from recleak.privacy.cell_models.tells import learn_tells, prior_log_odds
 from recleak.privacy.keys.key import Key
 from recleak.privacy.schemes import Scheme
 
@@ -21,7 +21,7 @@ def attack_by_rehearsal(blind: Guess, scheme: Scheme, *, seed: int) -> Guess:
     luck = generator(seed, "rehearsal").random(len(release), dtype=np.float32)
     pretend = release.where(release.top_expected(luck, blind.p_real))
     key = Key.from_seed(spawn(seed, "rehearsal key"))
-    model = learn_tells(pretend, scheme.mask(pretend, key), seed)[1]
+    model = fit_discriminator(pretend, scheme.mask(pretend, key), seed)[1]
     log_odds = CellFeatures(release, rated, None, seed, item_to_item=True).log_odds(model, release)
     log_odds += prior_log_odds(release, rated).astype(np.float32)[release.user]
     return Guess(release, match_counts(release, log_odds, rated, halves=False), blind.p_like)

@@ -8,7 +8,7 @@ from recleak.privacy.cell_models.odds import OddsModel
 from recleak.privacy.cells import Cells
 
 
-def learn_tells(truth: Cells, masked: Cells, seed: int) -> tuple[CellFeatures, OddsModel]:
+def fit_discriminator(truth: Cells, masked: Cells, seed: int) -> tuple[CellFeatures, OddsModel]:
     """How much likelier than her other cells each of a user's cells is to be real."""
     rated = truth.per_user.astype(np.float64)
     features = CellFeatures(masked, rated, None, seed, item_to_item=True)
