@@ -51,10 +51,14 @@ class LowRankModel:
         items = np.empty((_FOLDS, cells.n_items, rank), dtype=np.float32)
         mixing = np.empty((_FOLDS, len(_DEPTHS), rank), dtype=np.float32)
         within_depth = np.arange(rank) < np.ceil(rank * np.array(_DEPTHS))[:, None]
+        # The first step is a sum over users, so each fold's part of it serves four models.
+        folds = (_ScaledRows(cells, weights, evening * (fold == own)) for own in range(_FOLDS))
+        first_steps = [rows.T @ (rows @ start) for rows in folds]
 
         def fit_fold(held_out: int) -> None:
             others: Any = _ScaledRows(cells, weights, evening * (fold != held_out))
-            items[held_out], energy = truncated_svd(others, rank, start, steps=steps)
+            basis = np.sum(first_steps[:held_out] + first_steps[held_out + 1 :], axis=0)
+            items[held_out], energy = truncated_svd(others, rank, basis, steps=steps - 1)
             own = fold == held_out
             users[own] = (_ScaledRows(cells, weights, own) @ items[held_out])[own]
             # The weakest component is taken for noise, and that much is taken off each.
