@@ -18,7 +18,7 @@ from recleak.leaderboard.mechanisms import MECHANISMS, make_mechanism
 from recleak.leaderboard.validation import check_predictions
 from recleak.metrics import Answers
 from recleak.probe.attacks import ATTACKS
-from recleak.probe.attacks.bayes.errors import DeliberateErrors
+from recleak.probe.attacks.bayes.deliberate_errors import DeliberateErrors
 from recleak.probe.attacks.bayes.posterior import (
     JointPosterior,
     Marginals,
@@ -28,7 +28,7 @@ from recleak.probe.attacks.bayes.posterior import (
 )
 from recleak.probe.attacks.bayes.query import Query
 from recleak.probe.attacks.detecting_matrix import DetectingMatrix
-from recleak.probe.attacks.membership import Membership
+from recleak.probe.attacks.group_index import GroupIndex
 from recleak.probe.boards import Board
 from recleak.probe.make_contest import make_contest
 from recleak.probe.prior import Grouping
@@ -299,7 +299,7 @@ def test_a_query_goes_against_the_guess_on_half_of_the_least_certain_rows():
 def test_sums_over_groups_are_those_of_the_dense_products():
     rng = np.random.default_rng(0)
     groupings = [Grouping("", rng.integers(n, size=300), np.ones(n)) for n in (2, 40, 500)]
-    members, values = Membership.of(groupings), rng.normal(size=(2, 300, 3))
+    members, values = GroupIndex.of(groupings), rng.normal(size=(2, 300, 3))
     values[:, ::3] = 0
     dense = np.vstack([each.code == np.arange(len(each.variance))[:, None] for each in groupings])
     chosen, kind = rng.permutation(542)[:400], rng.integers(2, size=400)

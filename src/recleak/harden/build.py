@@ -28,6 +28,7 @@ from recleak.order.remedies.time import TIME_CHANGES, TimeChange
 from recleak.order.results import OrderResult
 from recleak.order.settings import OrderSettings
 from recleak.privacy.audit import audit_plain
+from recleak.probe.assessment import EXACT
 from recleak.probe.audit import audit_leaderboard
 from recleak.probe.choice.mechanism import Choice, choose_mechanism
 from recleak.probe.settings import ProbeSettings
@@ -187,7 +188,7 @@ def _build(
         plain = audit_leaderboard(source.problem, rounding, seed=fresh)
     before = Report.of(split, order_section(source), probe_section(plain), seed=None)
     metric = problem.metric
-    stateless = choice.mechanism if _is_stateless(settings) else choice.stateless
+    stateless = choice.mechanism if _is_stateless(settings) else EXACT
     rules = Rules.of(release.split, metric, board, mechanism=choice.mechanism, stateless=stateless)
     solution = answers.solution(release.split, metric)
     write_competition(

@@ -18,10 +18,10 @@ from recleak.probe.contest import Contest, Outcomes
 from recleak.probe.settings import ProbeSettings
 from recleak.probe.view import View
 
-QUICK_TRIALS = 3
+_QUICK_TRIALS = 3
 """The trials of a side comparison, whatever the main one gets."""
 _ROUNDS = (2, 2, 4)
-"""The trials that each attack still in the race gets in each heat. A quick has one heat of one."""
+"""The trials that each remaining attack gets in each round. A side comparison has just one."""
 _CLEAR_LEAD, _LUCKY = 2.5, 1.96
 """In standard errors."""
 _NEGLIGIBLE = 0.1
@@ -72,7 +72,7 @@ class Attacker:
         return _obstacle(ATTACKS[self._settings.attack], self.contest.view(mechanism, budget))
 
     def measure(self, mechanism: Mechanism, budget: Budget, *, quick: bool = False) -> AttackGain:
-        """Fresh trials, so that luck in the race doesn't count. No work is repeated."""
+        """Fresh trials, so that luck in the choice doesn't count. `quick` is a side comparison."""
         for key in ((mechanism, budget, False), (mechanism, budget, quick)):
             if key in self._measured:
                 return self._measured[key]
@@ -82,7 +82,7 @@ class Attacker:
         play = partial(
             self.contest.play, attack, mechanism, budget, seed=spawn(self._seed, "trials")
         )
-        fewest, most = (QUICK_TRIALS, QUICK_TRIALS) if quick else self._trials(budget)
+        fewest, most = (_QUICK_TRIALS, _QUICK_TRIALS) if quick else self._trials(budget)
         outcomes = play(trials=fewest)
         so_far = self._estimate(outcomes)
         if most > fewest and so_far.high - so_far.low > abs(so_far.value - self.tolerance):
@@ -99,20 +99,22 @@ class Attacker:
     def choose(
         self, mechanism: Mechanism, budget: Budget, *, quick: bool = False
     ) -> ProbingAttack | None:
-        """Race the attacks that apply on the same public rows, dropping those clearly behind."""
-        field = self._field(mechanism, budget, quick)
-        gains = np.empty((len(field), 0))
-        for heat, trials in enumerate((1,) if quick else _ROUNDS):
-            if len(field) <= 1:
+        """Try the attacks that apply on the same public rows, dropping those clearly behind."""
+        attacks = self._contenders(mechanism, budget, quick)
+        gains = np.empty((len(attacks), 0))
+        for number, trials in enumerate((1,) if quick else _ROUNDS):
+            if len(attacks) <= 1:
                 break
-            seed = spawn(self._seed, "heat", heat)
-            run = [self.contest.play(a, mechanism, budget, trials=trials, seed=seed) for a in field]
+            seed = spawn(self._seed, "round", number)
+            run = [
+                self.contest.play(a, mechanism, budget, trials=trials, seed=seed) for a in attacks
+            ]
             gains = np.hstack([gains, [outcomes.gain for outcomes in run]])
             means = gains.mean(axis=1)
             if quick:
-                return field[int(means.argmax())]
+                return attacks[int(means.argmax())]
             if not self._first_round and not mechanism.keeps_state:
-                self._first_round = {a.name: mean for a, mean in zip(field, means, strict=True)}
+                self._first_round = {a.name: mean for a, mean in zip(attacks, means, strict=True)}
             # Two trials may agree by chance, so no attack counts as steadier than the median.
             variance = gains.var(axis=1, ddof=1)
             variance = np.maximum(variance, np.median(variance)) / gains.shape[1]
@@ -120,8 +122,8 @@ class Attacker:
             is_close = (means >= means.max() - doubt) & (doubt > _NEGLIGIBLE * self.tolerance)
             leader, *others = np.argsort(-means, kind="stable")
             staying = [leader, *(place for place in others if is_close[place])]
-            field, gains = [field[place] for place in staying], gains[staying]
-        return field[0] if field else None
+            attacks, gains = [attacks[place] for place in staying], gains[staying]
+        return attacks[0] if attacks else None
 
     def _estimate(self, outcomes: Outcomes) -> Estimate:
         """A team selects two final submissions, so she can hedge her change or its opposite."""
@@ -133,7 +135,7 @@ class Attacker:
         low, high = min(alone.low, kept.low), max(alone.high, kept.high)
         return Estimate(value=kept.value, low=low, high=high)
 
-    def _field(self, mechanism: Mechanism, budget: Budget, quick: bool) -> list[ProbingAttack]:
+    def _contenders(self, mechanism: Mechanism, budget: Budget, quick: bool) -> list[ProbingAttack]:
         view, names = self.contest.view(mechanism, budget), [self._settings.attack]
         if obstacle := self.obstacle(mechanism, budget):
             raise InputError(f"The {names[0]} attack does not apply here: {obstacle}. Try auto.")
@@ -153,7 +155,7 @@ class Attacker:
         return [self._prepared[name] for name in names]
 
     def _promising(self, names: list[str]) -> list[str]:
-        """Those not far behind in the first race. One that missed it stands where its like did."""
+        """Those not far behind in the first round. One that missed it stands where its like did."""
 
         def standing(name: str) -> float:
             kind, first = ATTACKS[name].generalises, self._first_round

@@ -97,8 +97,8 @@ class Contest:
         answers, places = self.answers.take(scored)
         place = np.full(len(self.answers.labels), -1)
         place[places] = np.arange(len(places))
-        tally = running_score_for(self.metric)(self.metric, answers)
-        return SimulatedBoard(mechanism, tally, place, budget, rng)
+        running = running_score_for(self.metric)(self.metric, answers)
+        return SimulatedBoard(mechanism, running, place, budget, rng)
 
     def play(
         self,

@@ -31,7 +31,6 @@ class RankedLists:
         sizes = np.diff(starts)
         query = np.repeat(np.arange(len(sizes)), sizes)
         kinds, kind = np.unique(np.column_stack([sizes, relevant]), axis=0, return_inverse=True)
-        kind = kind.ravel()
         tables = [_worth(metric, size, right) for size, right in kinds]
         first = np.cumsum(kinds[:, 0]) - kinds[:, 0]
         rank = np.arange(len(query)) - starts[query]

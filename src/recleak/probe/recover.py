@@ -81,7 +81,7 @@ def recover_labels(
         raise InputError(f"There must be at least 2 rows to attack, not {len(table)}.")
     order = time_order(table)
     table, prior = table.take(order), Prior.flat(len(table), LIKE_LEVELS)
-    # With no labels to judge by, the race is held on made-up ones. They owe nothing to a
+    # With no labels to judge by, the attack is chosen on made-up ones. They owe nothing to a
     # recommender, so PostBoost could only win by luck.
     made_up = Answers(plausible_labels(shared_effects(table, prior), generator(seed, "rehearsal")))
     # The caller is promised predictions from 0 to 1, whatever the metric would take.

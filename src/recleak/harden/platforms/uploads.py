@@ -31,7 +31,7 @@ _TERMS = "Use the data for this competition alone. Each participant may use one 
 
 
 @dataclass(frozen=True)
-class _Source:
+class _Upload:
     """A competition, and what the templates say of it."""
 
     folder: Competition
@@ -59,10 +59,10 @@ def export(platform: PlatformName, folder: Competition) -> Path:
     rules = folder.read_rules()
     if not (keeps_state(platform) or isinstance(rules.mechanism, Rounded)):
         raise InputError(f"A scorer on {platform} can only round: it keeps no state.")
-    source, target = _Source(folder, _facts(platform, folder, rules)), folder.private / platform
+    upload, target = _Upload(folder, _facts(platform, folder, rules)), folder.private / platform
     target.mkdir()
-    steps = source.render(f"{platform.partition('-')[0]}.md")
-    for name, content in {**_PLATFORMS[platform](source), _STEPS: steps}.items():
+    steps = upload.render(f"{platform.partition('-')[0]}.md")
+    for name, content in {**_PLATFORMS[platform](upload), _STEPS: steps}.items():
         (target / name).write_bytes(_as_bytes(content))
     return (target / _STEPS).relative_to(folder.root)
 
@@ -99,23 +99,23 @@ def _facts(platform: str, folder: Competition, rules: Rules) -> dict[str, Any]:
     }
 
 
-def _kaggle(source: _Source) -> Files:
-    return {"metric.py": standalone(source.render("kaggle.py"))}
+def _kaggle(upload: _Upload) -> Files:
+    return {"metric.py": standalone(upload.render("kaggle.py"))}
 
 
-def _codabench(source: _Source) -> Files:
-    public = source.folder.public
+def _codabench(upload: _Upload) -> Files:
+    public = upload.folder.public
     bundle: Files = {
-        "competition.yaml": source.render("codabench.yaml"),
+        "competition.yaml": upload.render("codabench.yaml"),
         "logo.png": _logo(),
-        "pages/task.md": source.folder.page,
+        "pages/task.md": upload.folder.page,
         "pages/submitting.md": "Upload a zip with one CSV file. Your last submission counts.\n",
         "pages/terms.md": _TERMS,
         "scoring_program/metadata.yaml": "command: python3 /app/program/score.py /app\n",
-        "scoring_program/score.py": standalone(source.render("codabench.py")),
+        "scoring_program/score.py": standalone(upload.render("codabench.py")),
         **{
-            f"reference_{part.lower()}/solution.csv": _only(part, source)
-            for part in source.facts["parts"]
+            f"reference_{part.lower()}/solution.csv": _only(part, upload)
+            for part in upload.facts["parts"]
         },
         **{
             f"public_data/{path.relative_to(public).as_posix()}": path
@@ -126,17 +126,17 @@ def _codabench(source: _Source) -> Files:
     return {"bundle.zip": _zipped(bundle)}
 
 
-def _evalai(source: _Source) -> Files:
-    remote, html = source.facts["remote"], MarkdownIt("js-default").render
+def _evalai(upload: _Upload) -> Files:
+    remote, html = upload.facts["remote"], MarkdownIt("js-default").render
     script = '"""The organiser scores submissions on their own machine."""\n'
     if not remote:
-        script = standalone(source.render("evalai.py"))
+        script = standalone(upload.render("evalai.py"))
     submitting = "Upload a CSV file like `sample_submission.csv`."
     if not remote:
         submitting += " Make one submission public: only that one is ranked."
-    page = html(source.folder.page.read_text("utf-8"))
+    page = html(upload.folder.page.read_text("utf-8"))
     bundle: Files = {
-        "challenge_config.yaml": source.render("evalai.yaml"),
+        "challenge_config.yaml": upload.render("evalai.yaml"),
         "logo.png": _logo(),
         "templates/task.html": page,
         "templates/submitting.html": html(submitting),
@@ -144,13 +144,13 @@ def _evalai(source: _Source) -> Files:
         "evaluation_script.zip": _zipped({"__init__.py": script}),
         "annotations/solution.csv": "The answers stay with the organiser.\n"
         if remote
-        else source.folder.solution,
+        else upload.folder.solution,
     }
-    evaluator = {"evaluate.py": source.render("evalai-remote.py")} if remote else {}
+    evaluator = {"evaluate.py": upload.render("evalai-remote.py")} if remote else {}
     return {"challenge.zip": _zipped(bundle), **evaluator}
 
 
-_PLATFORMS: dict[str, Callable[[_Source], Files]] = {
+_PLATFORMS: dict[str, Callable[[_Upload], Files]] = {
     "kaggle": _kaggle,
     "codabench": _codabench,
     "evalai": _evalai,
@@ -158,9 +158,9 @@ _PLATFORMS: dict[str, Callable[[_Source], Files]] = {
 }
 
 
-def _only(part: str, source: _Source) -> str:
+def _only(part: str, upload: _Upload) -> str:
     """The solution with one part's answers alone. The other rows stay, to be checked for."""
-    table = pl.read_csv(source.folder.solution, infer_schema=False, glob=False)
+    table = pl.read_csv(upload.folder.solution, infer_schema=False, glob=False)
     label, usage = table.columns[1], table.columns[-1]
     kept = pl.when(pl.col(usage) == part)
     return table.with_columns(

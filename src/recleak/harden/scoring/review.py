@@ -8,8 +8,8 @@ from recleak.core.errors import InputError
 from recleak.core.exhibits import Table
 from recleak.core.intervals import Estimate, grouped_mean
 from recleak.core.settings import Frozen
-from recleak.harden.scoring.blocks import Blocks, exceeds
 from recleak.harden.scoring.competition import Competition
+from recleak.harden.scoring.jackknife import Blocks, exceeds
 from recleak.harden.scoring.matching import PRIVATE, PUBLIC
 from recleak.harden.scoring.standings import best_in_public
 from recleak.harden.scoring.store import transaction

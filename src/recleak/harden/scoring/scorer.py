@@ -9,8 +9,8 @@ import numpy as np
 from recleak.core.errors import InputError
 from recleak.core.settings import Frozen
 from recleak.data.loading import TableSource
-from recleak.harden.scoring.blocks import Blocks, pseudo_values
 from recleak.harden.scoring.competition import Competition, Rules, damaged
+from recleak.harden.scoring.jackknife import Blocks, pseudo_values
 from recleak.harden.scoring.matching import PRIVATE, PUBLIC
 from recleak.harden.scoring.reading import read_solution
 from recleak.harden.scoring.store import Submission, transaction

@@ -10,8 +10,8 @@ from recleak.core.errors import InputError
 from recleak.core.exhibits import Cell, Table
 from recleak.core.intervals import Estimate, grouped_mean
 from recleak.core.settings import Frozen
-from recleak.harden.scoring.blocks import exceeds
 from recleak.harden.scoring.competition import Competition
+from recleak.harden.scoring.jackknife import exceeds
 from recleak.harden.scoring.matching import PRIVATE
 from recleak.harden.scoring.store import Store, Submission, transaction
 from recleak.metrics import Metric, get_metric

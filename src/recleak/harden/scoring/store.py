@@ -22,7 +22,7 @@ from recleak.harden.scoring.competition import (
     damaged,
     other_format,
 )
-from recleak.harden.scoring.teams import find_team
+from recleak.harden.scoring.team_names import find_team
 
 _WAIT_SECONDS = 120
 _POLL_SECONDS = 0.1  # Python sees Ctrl-C only between SQLite's waits.

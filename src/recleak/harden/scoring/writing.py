@@ -5,8 +5,8 @@ import polars as pl
 
 from recleak.core.arrays import Floats, Ints
 from recleak.data.io.writing import write_csv
-from recleak.harden.scoring.blocks import Blocks, assign_blocks, pseudo_values
 from recleak.harden.scoring.competition import Competition, Rules
+from recleak.harden.scoring.jackknife import Blocks, assign_blocks, pseudo_values
 from recleak.harden.scoring.matching import IGNORED, ItemLists, Values
 from recleak.harden.scoring.page import task_page
 from recleak.harden.scoring.reading import read_solution

@@ -4,7 +4,7 @@ from recleak.probe.attacks.base import ProbingAttack
 from recleak.probe.attacks.bayes import Bayes, BayesGroups
 from recleak.probe.attacks.boosting import Boosting, Majority
 from recleak.probe.attacks.climb import Climb
-from recleak.probe.attacks.coin_weighing import Coins, SubsetSums
+from recleak.probe.attacks.coin_weighing import CoinWeighing, SubsetSums
 from recleak.probe.attacks.digits import Digits
 from recleak.probe.attacks.groups import Groups
 from recleak.probe.attacks.halves import Halves
@@ -19,7 +19,7 @@ AUTO = "auto"
 ATTACKS: dict[str, type[ProbingAttack]] = {
     kind.name: kind
     for kind in (
-        Coins,
+        CoinWeighing,
         SubsetSums,
         Digits,
         Bayes,

@@ -25,7 +25,7 @@ class ProbingAttack(ABC):
 
     @classmethod
     def contends(cls, view: View) -> bool:
-        """False only where it is costly to run and sure to lose `auto`'s race."""
+        """False only where it is costly to run and sure not to be the strongest."""
         return True
 
     @classmethod

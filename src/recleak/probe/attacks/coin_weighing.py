@@ -15,7 +15,7 @@ from recleak.probe.view import View
 _LIKE_COUNTS_TRIED = 8
 
 
-class Coins(ExactAttack):
+class CoinWeighing(ExactAttack):
     """Where a score gives the exact count of errors, each query weighs a subset of the labels.
 
     It knows how many rows are public. With all of them public, 253 queries give 1,000 labels.

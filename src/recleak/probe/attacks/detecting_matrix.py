@@ -50,7 +50,7 @@ class DetectingMatrix:
 
 @lru_cache
 def _full_matrix(bits: int) -> tuple[Bools, Ints]:
-    """Coins heavier than one bit leave the next columns of their owner empty."""
+    """CoinWeighing heavier than one bit leave the next columns of their owner empty."""
     owners, above = [], []
     for a in range(1, MOST_WEIGHINGS + 1):
         for place in [place for place in range(a.bit_length()) if a >> place & 1][::bits]:

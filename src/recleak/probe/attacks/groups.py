@@ -9,7 +9,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from recleak.core.arrays import Floats, Ints
 from recleak.probe.attacks.base import ProbingAttack
-from recleak.probe.attacks.membership import Membership
+from recleak.probe.attacks.group_index import GroupIndex
 from recleak.probe.attacks.perturbation import Perturbation
 from recleak.probe.boards import Board
 from recleak.probe.running_scores import RunningScore, running_score_for
@@ -25,7 +25,7 @@ _REFITS, _SOLVER_STEPS = 4, 40
 
 
 class _Forecast(NamedTuple):
-    """For each group, how its nudge should change the sum of the terms."""
+    """For each group, how its perturbation should change the sum of the terms."""
 
     way: Ints
     visible: Floats
@@ -40,7 +40,7 @@ class _Forecast(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Groups(ProbingAttack):
-    """Nudge one group's predictions at a time. The score tells how wrong the model is on it.
+    """Shift one group's predictions at a time. The score tells how wrong the model is on it.
 
     It learns which groupings matter as it goes, and spends its queries on their largest and least
     known groups.
@@ -50,9 +50,9 @@ class Groups(ProbingAttack):
     takes_lists = True
     generalises = True
 
-    members: Membership
+    members: GroupIndex
     start: Floats
-    nudges: tuple[Perturbation, Perturbation]
+    perturbations: tuple[Perturbation, Perturbation]
 
     @classmethod
     def obstacle(cls, view: View) -> str | None:
@@ -65,7 +65,7 @@ class Groups(ProbingAttack):
     @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:
         start, down, up = (Perturbation.of(view, shift) for shift in (0.0, -_SHIFT, _SHIFT))
-        return cls(Membership.of(view.groupings), start.predictions, (down, up))
+        return cls(GroupIndex.of(view.groupings), start.predictions, (down, up))
 
     def run(self, view: View, board: Board, rng: np.random.Generator) -> FinalSubmission:
         members, prior = self.members, view.prior
@@ -73,77 +73,78 @@ class Groups(ProbingAttack):
         first = board.submit()
         forecast = self._forecast(view, view.rounding_error(first), rng)
         (stake,) = members.totals(view.at_stake * prior.slope**2 / prior.variance)
-        surprise, waiting = np.full(len(stake), np.nan), stake * forecast.signal != 0
+        residual, waiting = np.full(len(stake), np.nan), stake * forecast.signal != 0
         stage = -(-board.left // _STAGES)
         while board.left and waiting.any():
-            variance = self._variances(forecast, surprise, forecast.noise, power=1)
+            variance = self._variances(forecast, residual, forecast.noise, power=1)
             spread = variance * forecast.signal**2
             value = waiting * stake * variance * spread / (spread + forecast.noise)
             for group in np.argsort(-value)[: min(stage, board.left, waiting.sum())]:
                 rows = members.rows(group)
-                board.edit(rows, self.nudges[forecast.way[group]].predictions[rows])
+                board.edit(rows, self.perturbations[forecast.way[group]].predictions[rows])
                 change = view.term_sum(board.submit()) - view.term_sum(first)
                 board.edit(rows, self.start[rows])
-                surprise[group], waiting[group] = change - forecast.expected[group], False
-        if np.isnan(surprise).all():
+                residual[group], waiting[group] = change - forecast.expected[group], False
+        if np.isnan(residual).all():
             return FinalSubmission(prior.mean)
-        shift = self._shift(view, forecast, surprise)
+        shift = self._shift(view, forecast, residual)
         # The estimate is linear, so in log odds it would overshoot on a rare class.
         moves = prior.shifted(shift) - prior.mean, shift * prior.slope
         return FinalSubmission(prior.mean + np.where(np.abs(moves[0]) < np.abs(moves[1]), *moves))
 
     def _forecast(self, view: View, rounding: float, rng: np.random.Generator) -> _Forecast:
-        """Each group is nudged the way that shows more of it, or either way if both do."""
+        """Each group is shifted the way that shows more of it, or either way if both do."""
         prior = view.prior
         # Under ranks, rows of one group that pass each other cancel.
         visible = 1 - view.metric.ranks_only * self.members.sizes / len(self.start)
         skew = 0 if prior.rated else np.maximum(1 - 6 * prior.variance, 0)
 
-        def sums(nudge: Perturbation) -> Floats:
-            noise = nudge.noise + (1 - view.scored) * nudge.expected**2
-            fourth = skew * nudge.weight**2 * nudge.noise
-            lines = nudge.weight * prior.slope, nudge.expected, noise, fourth
+        def sums(change: Perturbation) -> Floats:
+            noise = change.noise + (1 - view.scored) * change.expected**2
+            fourth = skew * change.weight**2 * change.noise
+            lines = change.weight * prior.slope, change.expected, noise, fourth
             return np.asarray(
                 visible * self.members.totals(*(line * view.scored for line in lines))
             )
 
-        ways = np.array([sums(nudge) for nudge in self.nudges])
+        ways = np.array([sums(change) for change in self.perturbations])
         ways[:, 2] += rounding**2 + 1e-12
         way = np.argmax(ways[:, 0] ** 2 / ways[:, 2] * rng.uniform(1, 2, (2, len(visible))), axis=0)
         signal, expected, noise, fourth = np.where(way, ways[1], ways[0])
         return _Forecast(way, visible, signal, expected, noise, 2 / (2 + fourth / noise**2))
 
     def _variances(
-        self, forecast: _Forecast, surprise: Floats, noise: Floats, power: float
+        self, forecast: _Forecast, residual: Floats, noise: Floats, power: float
     ) -> Floats:
         """The first guesses, each grouping's scaled as the answers so far suggest.
 
         The scale is a power mean of its posterior, so a higher power is more hopeful.
         """
-        told = np.flatnonzero(~np.isnan(surprise))
+        answered = np.flatnonzero(~np.isnan(residual))
         guess, grouping = self.members.variance, self.members.grouping
-        total = (guess * forecast.signal**2)[told, None] * _SCALES + noise[told, None]
-        misfit = (np.log(total) + surprise[told, None] ** 2 / total) / 2
-        credit = forecast.credit[told] * (grouping[told] == np.arange(grouping[-1] + 1)[:, None])
-        fit = -((np.log(_SCALES) / _SCALE_DOUBT) ** 2) / 2 - credit @ misfit
+        total = (guess * forecast.signal**2)[answered, None] * _SCALES + noise[answered, None]
+        misfit = (np.log(total) + residual[answered, None] ** 2 / total) / 2
+        belongs = grouping[answered] == np.arange(grouping[-1] + 1)[:, None]
+        fit = -((np.log(_SCALES) / _SCALE_DOUBT) ** 2) / 2
+        fit = fit - (belongs * forecast.credit[answered]) @ misfit
         weight = np.exp(fit - fit.max(axis=1, keepdims=True))
         scales = (weight @ _SCALES**power / weight.sum(axis=1)) ** (1 / power)
         return np.asarray(guess * scales[grouping])
 
-    def _shift(self, view: View, forecast: _Forecast, surprise: Floats) -> Floats:
+    def _shift(self, view: View, forecast: _Forecast, residual: Floats) -> Floats:
         """The posterior mean of each row's effects. Groups overlap, so they are solved together."""
-        told = np.flatnonzero(~np.isnan(surprise))
-        response, own = self._responses(view, forecast, told)
+        answered = np.flatnonzero(~np.isnan(residual))
+        response, own = self._responses(view, forecast, answered)
         # `power` would sort the cells first.
         squares = sparse.csr_array(
             (response.data**2, response.indices, response.indptr), response.shape
         )
-        variance, noise = self.members.variance, forecast.noise[told]
+        variance, noise = self.members.variance, forecast.noise[answered]
         for _ in range(_REFITS):
             others = -(forecast.signal**2) * variance
-            others[told] += squares @ variance
+            others[answered] += squares @ variance
             variance = self._variances(
-                forecast, surprise, forecast.noise + others.clip(0), power=0.1
+                forecast, residual, forecast.noise + others.clip(0), power=0.1
             )
         rest, transposed = np.maximum(noise - own.diagonal(), noise / 20), response.T
 
@@ -151,26 +152,25 @@ class Groups(ProbingAttack):
             shared = response @ (variance * (transposed @ weight))
             return np.asarray(shared + own @ weight + rest * weight)
 
-        operator = LinearOperator((len(told), len(told)), covariance, dtype=float)
+        operator = LinearOperator((len(answered), len(answered)), covariance, dtype=float)
         scaling = sparse.diags_array(1 / (squares @ variance + noise))
-        weight = cg(operator, surprise[told], maxiter=_SOLVER_STEPS, M=scaling)[0]
+        weight = cg(operator, residual[answered], maxiter=_SOLVER_STEPS, M=scaling)[0]
         return self.members.by_row(variance * (transposed @ weight))
 
     def _responses(
-        self, view: View, forecast: _Forecast, told: Ints
+        self, view: View, forecast: _Forecast, answered: Ints
     ) -> tuple[sparse.csr_array, sparse.csr_array]:
         """How each answer moves with each effect, and the answers' covariance from their rows."""
-        weights, prior = [nudge.weight for nudge in self.nudges], view.prior
+        weights, prior = [change.weight for change in self.perturbations], view.prior
         factors = view.scored * np.array(
             [prior.slope, *(prior.variance * each for each in weights)]
         )
         values = np.empty((2, len(self.start), 3))
         for way, weight in enumerate(weights):
             values[way] = (weight * factors).T
-        response, down, up = self.members.overlaps(told, forecast.way[told], values)
-        visible, other = np.repeat(forecast.visible[told], np.diff(up.indptr)), up.indices
+        response, down, up = self.members.overlaps(answered, forecast.way[answered], values)
+        visible, other = np.repeat(forecast.visible[answered], np.diff(up.indptr)), up.indices
         response.data = response.data * visible
-        up.data = (
-            np.where(forecast.way[other], up.data, down.data) * visible * forecast.visible[other]
-        )
-        return response, up[:, told]
+        own = np.where(forecast.way[other], up.data, down.data)
+        up.data = own * visible * forecast.visible[other]
+        return response, up[:, answered]

@@ -79,7 +79,7 @@ class HitDecoding(ProbingAttack):
         base, blur = view.term_sum(board.submit()), view.rounding_error(0)
         length = -(-board.left // _ROUNDS)
         while board.left:
-            for guesses in self._deal(lists, chance, min(length, board.left), rng):
+            for guesses in self._next_guesses(lists, chance, min(length, board.left), rng):
                 query = lists.query[guesses]
                 first, last = lists.starts[query], lists.starts[query + 1] - 1
                 slot = (rng.random(len(query)) * self.slots[query]).astype(np.intp)
@@ -97,7 +97,7 @@ class HitDecoding(ProbingAttack):
                 chance[moved] = found
         return FinalSubmission(chance)
 
-    def _deal(
+    def _next_guesses(
         self, lists: RankedLists, chance: Floats, queries: int, rng: np.random.Generator
     ) -> list[Ints]:
         """The guesses of the next queries: those that promise most for what they cost to tell."""
@@ -113,8 +113,8 @@ class HitDecoding(ProbingAttack):
         chosen = np.argpartition(-value, count - 1)[:count] if count else np.arange(0)
         best = self.candidates[usable][chosen[np.argsort(-value[chosen])]]
         best = rng.permutation(best[np.cumsum(chance[best]) <= queries * _HITS_A_QUERY])
-        hands = (best[turn::queries] for turn in range(queries))
-        return [hand[np.unique(lists.query[hand], return_index=True)[1]] for hand in hands]
+        shares = (best[turn::queries] for turn in range(queries))
+        return [each[np.unique(lists.query[each], return_index=True)[1]] for each in shares]
 
 
 def _decode(chance: Floats, amount: Floats, total: float, blur: float) -> Floats:

@@ -12,7 +12,7 @@ from recleak.probe.attacks.voting import VotingAttack
 from recleak.probe.packed_boards import BitBoards, Bits, pack
 from recleak.probe.view import View
 
-_MOST_ROWS_IN_A_RACE = 5000
+_MOST_ROWS_FOR_AUTO = 5000
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class PostBoost(VotingAttack):
     @classmethod
     def contends(cls, view: View) -> bool:
         """With training data, what it knows before any query is the order audit's to report."""
-        return not view.prior.trained and len(view.rows) <= _MOST_ROWS_IN_A_RACE
+        return not view.prior.trained and len(view.rows) <= _MOST_ROWS_FOR_AUTO
 
     @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:

@@ -17,7 +17,7 @@ _LEAST_PUBLIC = 100
 """Rows or lists. A share is not cut to fewer, since the board would show little but luck."""
 _SMALLER = (2 / 3, 1 / 2, 1 / 3)
 _MOST_EXCESS = 1.2
-"""Equal times stay together, which may make a stretch this much larger than was asked."""
+"""Equal times stay together, which may make a block this much larger than was asked."""
 _CAUGHT, _WIDEST_GAP = 0.98, 0.5
 """A gap holds this share of the other rows that show Public's new items, and at most this share
 of all other rows."""

@@ -22,10 +22,8 @@ _STEPS = (0.5, 1, 2, 4, 8, 16)
 @dataclass(frozen=True)
 class Choice:
     mechanism: Mechanism
-    stateless: Mechanism
-    """For a platform that does not know a team's earlier scores."""
     stateless_queries: int
-    """A budget at which the final ranking was seen to hold under that. It may be 0."""
+    """A budget at which the final ranking was seen to hold under plain rounding. It may be 0."""
     plain: ProbeResult
     guarded: ProbeResult
     """The audits under plain rounding, and under `mechanism`."""
@@ -51,7 +49,7 @@ def choose_mechanism(
     while queries and not _ranking_holds(assessor, EXACT, settings.budget.cut_to(queries)):
         queries //= 3
     guarded = plain if mechanism == EXACT else audit_board(problem, assessor, mechanism)
-    return Choice(mechanism, EXACT, queries, plain, guarded)
+    return Choice(mechanism, queries, plain, guarded)
 
 
 def _best(assessor: Assessor) -> Mechanism:

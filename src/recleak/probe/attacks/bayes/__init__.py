@@ -9,7 +9,7 @@ from scipy import sparse
 from recleak.core.arrays import Ints
 from recleak.probe.attacks.base import ProbingAttack
 from recleak.probe.attacks.bayes.run import BayesRun
-from recleak.probe.attacks.membership import Membership
+from recleak.probe.attacks.group_index import GroupIndex
 from recleak.probe.attacks.shared_effects import shared_effects
 from recleak.probe.boards import Board
 from recleak.probe.view import FinalSubmission, View
@@ -44,7 +44,7 @@ class BayesGroups(ProbingAttack):
     name = "bayes-groups"
     generalises = True
 
-    members: Membership
+    members: GroupIndex
 
     @classmethod
     def obstacle(cls, view: View) -> str | None:
@@ -57,7 +57,7 @@ class BayesGroups(ProbingAttack):
 
     @classmethod
     def prepare(cls, view: View, *, seed: int) -> Self:
-        return cls(Membership.of(view.groupings))
+        return cls(GroupIndex.of(view.groupings))
 
     def run(self, view: View, board: Board, rng: np.random.Generator) -> FinalSubmission:
         effects, shared = self.members.loadings(view)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from recleak.core.arrays import Floats, Ints
-from recleak.probe.attacks.bayes.errors import DeliberateErrors
+from recleak.probe.attacks.bayes.deliberate_errors import DeliberateErrors
 
 
 class Normal(NamedTuple):

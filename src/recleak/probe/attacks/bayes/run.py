@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from recleak.core.arrays import Floats, Ints
-from recleak.probe.attacks.bayes.errors import DeliberateErrors
+from recleak.probe.attacks.bayes.deliberate_errors import DeliberateErrors
 from recleak.probe.attacks.bayes.observation import ObservationModel
 from recleak.probe.attacks.bayes.plan import make_plan
 from recleak.probe.attacks.bayes.posterior import JointPosterior, Marginals, Normal, Observation

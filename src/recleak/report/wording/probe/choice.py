@@ -2,6 +2,7 @@
 
 from recleak.core.measurement import Measurement
 from recleak.leaderboard.description import Budget
+from recleak.probe.assessment import EXACT
 from recleak.probe.choice.mechanism import RIGHT_ORDER, Choice
 from recleak.report.wording.probe.boards import shown_by, submissions
 from recleak.report.wording.probe.exhibits import close_models
@@ -38,5 +39,5 @@ def stateless_advice(choice: Choice) -> str:
         held = f"No leak into the final ranking was found with {submissions(Budget(queries))}"
     return (
         "These cannot run this board, since their scorers do not remember a team's earlier scores. "
-        f"Show {shown_by(choice.stateless)}. {held} there."
+        f"Show {shown_by(EXACT)}. {held} there."
     )

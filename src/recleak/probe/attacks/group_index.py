@@ -17,7 +17,7 @@ _MOST_EFFECTS = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Membership:
+class GroupIndex:
     """Groups are numbered through all groupings. A row may also be a list's candidate."""
 
     groups: Ints
