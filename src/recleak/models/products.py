@@ -5,7 +5,7 @@ from typing import Any, Final, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from recleak.core.arrays import Floats, Ints
+from recleak.core.arrays import Floats, Ints, Numbers
 from recleak.core.compiled import kernel
 
 Sparse: TypeAlias = "csr_array[Any]"
@@ -25,6 +25,25 @@ def ranges(first: Ints, sizes: Ints) -> tuple[Ints, Ints]:
 
 def identity(size: int) -> Sparse:
     return eye_array(size, dtype=np.float32, format="csr")
+
+
+def tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:
+    """How often each pair occurs. A pair with a negative code does not count."""
+    kept = (rows >= 0) & (columns >= 0)
+    return csr_array((np.ones(kept.sum(), np.float32), (rows[kept], columns[kept])), shape)
+
+
+def one_hot(codes: Ints, size: int) -> Sparse:
+    return tally(np.arange(len(codes)), codes, (len(codes), size))
+
+
+def with_values(matrix: Sparse, values: Numbers) -> Sparse:
+    """The same cells, in the same order."""
+    return csr_array((np.asarray(values, np.float32), matrix.indices, matrix.indptr), matrix.shape)
+
+
+def row_of_cells(matrix: Sparse) -> Ints:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
 def scaled(matrix: Sparse, rows: Floats | float, columns: Floats | None = None) -> Sparse:
@@ -73,6 +92,12 @@ def dots_at(left: Floats, right: Floats, cells: Sparse) -> Floats:
     """The same for `left @ right.T`, where both are dense."""
     left, right = (np.require(side, np.float32, _PLAIN) for side in (left, right))
     return _dots_at(left, right, *_parts(cells)[:2])
+
+
+def overlaps(left: Sparse, right: Sparse, rows: Ints, others: Ints) -> Floats:
+    """`left @ right.T` at pairs of rows. Those of `right` should be short."""
+    pairs = (np.require(each, np.int64, _PLAIN) for each in (rows, others))
+    return _overlaps(_parts(left.sorted_indices()), _parts(right), next(pairs), next(pairs))
 
 
 def _parts(matrix: Sparse) -> _Parts:
@@ -134,7 +159,7 @@ def _largest(keys: Floats, rank: int) -> float:
 @kernel
 def _products_at(left: _Parts, right: _Parts, width: int, starts: Ints, columns: Ints) -> Floats:
     out, total = np.empty(len(columns), np.float32), np.zeros(width, np.float32)
-    for row in range(len(starts) - 1):
+    for row in np.flatnonzero(np.diff(starts)):
         # Only the chosen cells are read, so only they need clearing.
         for place in range(starts[row], starts[row + 1]):
             total[columns[place]] = 0
@@ -153,4 +178,16 @@ def _dots_at(left: Floats, right: Floats, starts: Ints, columns: Ints) -> Floats
     for row in range(len(starts) - 1):
         for place in range(starts[row], starts[row + 1]):
             out[place] = np.dot(left[row], right[columns[place]])
+    return out
+
+
+@kernel
+def _overlaps(left: _Parts, right: _Parts, rows: Ints, others: Ints) -> Floats:
+    out = np.zeros(len(rows), np.float32)
+    for pair in range(len(rows)):
+        start, stop = left[0][rows[pair]], left[0][rows[pair] + 1]
+        for cell in range(right[0][others[pair]], right[0][others[pair] + 1]):
+            place = start + np.searchsorted(left[1][start:stop], right[1][cell])
+            if place < stop and left[1][place] == right[1][cell]:
+                out[pair] += left[2][place] * right[2][cell]
     return out

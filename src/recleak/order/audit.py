@@ -6,19 +6,13 @@ from recleak.core.seeds import DEFAULT_SEED
 from recleak.data.task import RETRIEVAL
 from recleak.models.columns.embeddings import paired_vectors
 from recleak.order.channels.attributes import AttributeChannel
-from recleak.order.channels.base import Channel, ColumnChannel
+from recleak.order.channels.base import Channel
 from recleak.order.channels.columns import RowColumnChannel
 from recleak.order.channels.embeddings import EmbeddingChannel
 from recleak.order.channels.ids import IdChannel
 from recleak.order.channels.joint import JointColumnsChannel, open_columns
 from recleak.order.channels.logging_policy import LoggingPolicyChannel
-from recleak.order.channels.ranking import ranking_channels
-from recleak.order.channels.ranking.columns import (
-    EventColumnChannel,
-    ItemColumnChannel,
-    UserColumnChannel,
-)
-from recleak.order.channels.ranking.tables import RetrievalTableChannel
+from recleak.order.channels.ranking import impression_channels, retrieval_channels
 from recleak.order.channels.related import RelatedColumns
 from recleak.order.channels.sequence import RowOrderChannel
 from recleak.order.channels.tables import TableChannel
@@ -33,9 +27,9 @@ from recleak.tasks import Problem, Public
 def built_in_channels(problem: Problem, settings: OrderSettings) -> list[Channel]:
     """Every channel of this release, in the order of the report."""
     if problem.task.name in RETRIEVAL:
-        return [*ranking_channels(problem), *_beside_events(problem.public)]
+        return retrieval_channels(problem)
     if problem.task.name == "impressions":
-        return [*ranking_channels(problem), *_beside_rows(problem)]
+        return [*impression_channels(problem), *_beside_rows(problem)]
     policy = LoggingPolicyChannel(settings.neighbours, settings.exploration)
     return [TimeChannel(), RowOrderChannel(), IdChannel(), policy, *_beside_rows(problem)]
 
@@ -44,7 +38,9 @@ def _beside_rows(problem: Problem) -> list[Channel]:
     public = problem.public
     related = RelatedColumns(public, problem.baseline)
     columns = (
-        RowColumnChannel(column, related) if column.level == "row" else AttributeChannel(column)
+        RowColumnChannel(column, related)
+        if column.level == "row"
+        else AttributeChannel(column, related.catalogue)
         for column in public.columns.values()
     )
     jointly = [JointColumnsChannel()] if len(open_columns(public)) > 1 else []
@@ -53,16 +49,6 @@ def _beside_rows(problem: Problem) -> list[Channel]:
 
 def _embeddings(public: Public) -> list[Channel]:
     return [EmbeddingChannel(public)] if paired_vectors(public.columns.values()) else []
-
-
-def _beside_events(public: Public) -> list[Channel]:
-    kinds: dict[str, type[ColumnChannel]] = {
-        "row": EventColumnChannel,
-        "user": UserColumnChannel,
-        "item": ItemColumnChannel,
-    }
-    columns = (kinds[column.level](column) for column in public.columns.values())
-    return [*columns, *_embeddings(public), *map(RetrievalTableChannel, public.train.tables)]
 
 
 def audit_channels(

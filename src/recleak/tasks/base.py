@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,6 +57,9 @@ class Public:
     """For users and for items. They count over the whole release, also where this is a sample."""
     surroundings: Surroundings | None = None
     """Set where this is a sample of rows with further columns."""
+
+    hides_items: ClassVar[bool] = False
+    """Whether the answers are items, rather than the labels of published rows."""
 
     def __len__(self) -> int:
         return len(self.train) + len(self.test)

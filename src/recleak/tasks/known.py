@@ -79,10 +79,17 @@ def own_features(cells: ColumnValues, public: Public, baseline: Baseline) -> lis
 def seconds_after(
     cells: ColumnValues, at: Ints, public: Public, baseline: Baseline
 ) -> Floats | None:
-    """If the cells are times, in whatever unit: how long after each candidate's row its cell is."""
-    if public.time is None or cells.is_text or not len(cells.distinct):
+    """If the cells are times: how long after each candidate's row its cell is."""
+    if public.time is None or (seconds := as_seconds(cells)) is None:
+        return None
+    own = baseline.candidates.row
+    return np.asarray(seconds[at[own]] - public.time[own] / NANOSECONDS)
+
+
+def as_seconds(cells: ColumnValues) -> Floats | None:
+    """The cells as seconds since the epoch, if they are times in whatever unit."""
+    if cells.is_text or not len(cells.distinct):
         return None
     if (size := np.nanmedian(np.abs(cells.number))) < _SECONDS_OF_A_DATE:
         return None
-    own, unit = baseline.candidates.row, 1000 ** (np.log10(size / _SECONDS_OF_A_DATE) // 3)
-    return np.asarray(cells.number[at[own]] / unit - public.time[own] / NANOSECONDS)
+    return np.asarray(cells.number / 1000 ** (np.log10(size / _SECONDS_OF_A_DATE) // 3))

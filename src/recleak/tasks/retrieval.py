@@ -25,6 +25,8 @@ _USUAL_CUTOFF = 20
 class Queries(Public):
     """`test` has a row for each user, with a blank item, or else the given candidates."""
 
+    hides_items = True
+
     sequential: bool
     """Whether the hidden events come after the published ones."""
     one_each: bool

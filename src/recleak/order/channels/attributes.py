@@ -12,8 +12,10 @@ from recleak.models.columns.cells import ColumnValues
 from recleak.models.columns.column import Column
 from recleak.models.columns.features import cell_features, holds, varies
 from recleak.order.channels.base import ColumnChannel, Features
+from recleak.order.channels.catalogue import Catalogue
 from recleak.order.channels.guesses import cell_guesses
 from recleak.order.channels.related import are_close
+from recleak.order.channels.user_totals import find_total, total_guesses
 from recleak.tasks import Public
 from recleak.tasks.columns import ids_of
 from recleak.tasks.known import seconds_after
@@ -24,6 +26,10 @@ _BY_CHANCE = 0.001
 
 class AttributeChannel(ColumnChannel):
     """What the training rows teach of an attribute is ordinary. Only the rest is charged."""
+
+    def __init__(self, column: Column, catalogue: Catalogue) -> None:
+        super().__init__(column)
+        self.catalogue = catalogue
 
     def features(self, public: Public, baseline: Baseline, seed: int) -> Features:
         column = public.columns[self.column.name]
@@ -46,7 +52,20 @@ class AttributeChannel(ColumnChannel):
             # The time of an id's last like, say, marks that row and clears all later ones.
             learnt += filter(varies, [(np.abs(seconds) < 1) * 1.0, (seconds <= -1) * 1.0])
         features = Features(learnt, guesses, ordinary=cell_features(cells, at, baseline))
+        if column.level == "user" and column.name not in self.catalogue.axes:
+            features += self._beside_items(cells, baseline)
         return features + _of_differences(column, public, baseline)
+
+    def _beside_items(self, cells: ColumnValues, baseline: Baseline) -> Features:
+        """A user's value may be an attribute of what she chose last, or a total of one."""
+        candidates, tested, features = baseline.candidates, baseline.tested, Features()
+        for attribute in self.catalogue.partners(cells, np.arange(len(cells))):
+            matches = attribute.matches(cells, candidates.user, candidates.item)
+            name = f"its match with the item's {attribute.name}"
+            features += Features(guesses={name: matches[0][tested]}, ordinary=matches)
+        if (total := find_total(cells, self.catalogue)) is not None:
+            features += Features(guesses=total_guesses(total, self.catalogue, baseline))
+        return features
 
     def null(self, public: Public, rng: np.random.Generator) -> Public | None:
         return None if self.column.aggregate is None else super().null(public, rng)

@@ -39,6 +39,7 @@ class RowColumnChannel(ColumnChannel):
         column = public.columns[self.column.name]
         cells, rows = column.cells, np.arange(len(public))
         features = Features(other_row_features(column, public, baseline))
+        features += Features(self._held_attributes(cells, public, baseline))
         if column.in_test and len(cells.distinct) > len(cells) / _ROWS_PER_TICK:
             features += Features(_as_a_clock(cells, public, baseline, seed))
         if column.aggregate is not None:
@@ -65,6 +66,21 @@ class RowColumnChannel(ColumnChannel):
             cells = dealt_out(column.surrounding, rng, strata(around.liked, around.size))
             column = replace(column, surrounding=cells)
         return replace(public, columns={column.name: column})
+
+    def _held_attributes(
+        self, cells: ColumnValues, public: Public, baseline: Baseline
+    ) -> list[Floats]:
+        """The user's next row may hold an attribute of what she chose, as a last price does."""
+        catalogue, candidates = self.related.catalogue, baseline.candidates
+        partners = catalogue.partners(self.column.cells, np.arange(len(public)))
+        if not partners or catalogue.of_items(self.column.cells) is not None:
+            return []
+        following = np.append(public.chains["user"].next, len(public))
+        rows = [following[candidates.row], following[following[candidates.row]]]
+        rows += [candidates.row] * (self.column.in_test and not self.column.is_known)
+        return [
+            m for each in partners for at in rows for m in each.matches(cells, at, candidates.item)
+        ]
 
     def _with_partners(self, cells: ColumnValues, baseline: Baseline) -> list[Floats]:
         """What two columns tell together, less what the other one tells alone."""

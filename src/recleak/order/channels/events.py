@@ -1,5 +1,7 @@
 """A second table of events, such as page views, matched to each row by its user and its item."""
 
+from functools import reduce
+
 import numpy as np
 import polars as pl
 
@@ -13,8 +15,9 @@ from recleak.models.columns.features import joint_key, key_features
 from recleak.order.channels.attributes import aggregate_features, beyond_training
 from recleak.order.channels.base import Features
 from recleak.order.channels.guesses import cell_guesses
-from recleak.order.channels.links import links
+from recleak.order.channels.links import links, periods
 from recleak.tasks import Public
+from recleak.tasks.base import STRAY_SHARE
 from recleak.tasks.columns import ROLES, ids_of
 
 _SPANS = (MINUTE, HOUR, DAY)
@@ -41,6 +44,13 @@ def event_features(table: SideTable, public: Public, baseline: Baseline, seed: i
         past, rest = matches.features(columns, baseline, brief=bool(pairs) and place < len(singles))
         features += Features(ordinary=past)
         features += Features(ordinary=rest.learnt) if is_known and not is_timed else rest
+    if table.time is not None and public.time is not None:
+        starts, period = np.unique(table.time, return_inverse=True)
+        singles.append((period, periods(starts, public.time)))
+    if singles:
+        features += Features(
+            guesses=_left_over(reduce(_paired, singles), columns, public, baseline)
+        )
     for role in roles:
         of_event, of_row = groups[role]
         ids = len(ids_of(public.train, role))
@@ -50,6 +60,24 @@ def event_features(table: SideTable, public: Public, baseline: Baseline, seed: i
         elif not is_known and not is_timed:
             features += Features(guesses=beyond_training(counts, of_row, public, baseline))
     return features
+
+
+def _left_over(
+    key: tuple[Ints, Ints], columns: dict[str, ColumnValues], public: Public, baseline: Baseline
+) -> dict[str, Floats]:
+    """A count of likes by the table's keys, less those of training, is that of the test rows."""
+    of_event, of_row = (each + 1 for each in key)
+    size, guesses = max(of_event.max(initial=0), of_row.max()) + 1, {}
+    known = np.bincount(of_row[: len(public.train)], public.train.liked, size)
+    own = of_row[baseline.test_candidates.row]
+    counts = {f"the column {name}": c.number for name, c in columns.items() if not c.is_text}
+    for name, values in (counts | {"its number of rows": np.ones(len(of_event))}).items():
+        rest = np.bincount(of_event, np.nan_to_num(values), size) - known
+        if np.mean(rest[known > 0] < 0) < STRAY_SHARE and rest[own].any():
+            share = rest[own] / np.bincount(own)[own]
+            guesses[f"{name}, less the training rows"] = share.clip(0, 1)
+            guesses[f"whether the training rows leave any of {name}"] = np.sign(share)
+    return guesses
 
 
 def _paired(first: tuple[Ints, Ints], second: tuple[Ints, Ints]) -> tuple[Ints, Ints]:

@@ -6,11 +6,13 @@ import polars as pl
 from recleak.core.arrays import Ints
 from recleak.data.ids import places_in
 from recleak.data.tables import SideTable
+from recleak.models.baselines.drift import DAY
 from recleak.models.columns.cells import ColumnValues
 from recleak.tasks import Public
 
 _LEAST_SHARED = 0.5
 _MOST_LINKS = 2
+_LONGEST_PERIOD = 31 * DAY
 
 
 def links(table: SideTable, public: Public) -> dict[str, tuple[Ints, Ints]]:
@@ -35,3 +37,13 @@ def links(table: SideTable, public: Public) -> dict[str, tuple[Ints, Ints]]:
                 of_table = np.append(places.fill_null(-1).to_numpy(), -1)[theirs.code]
                 found[name] = of_table, ours.cells.code[at[ours.level]]
     return dict(list(found.items())[:_MOST_LINKS])
+
+
+def periods(starts: Ints, times: Ints, later: int = 0) -> Ints:
+    """Which of a table's periods each time falls in, or -1. `later` moves on by so many."""
+    length = np.diff(starts).min(initial=_LONGEST_PERIOD)
+    times = times + later * length
+    period = np.searchsorted(starts, times, "right") - 1
+    # February is the shortest month.
+    reach = _LONGEST_PERIOD if length >= 28 * DAY else length
+    return np.where(times - starts[period] < reach, period, -1)

@@ -12,6 +12,7 @@ from recleak.core.codes import dense_codes
 from recleak.models.baselines.base import Baseline
 from recleak.models.baselines.drift import DAY
 from recleak.models.columns.cells import ColumnValues
+from recleak.order.channels.catalogue import Catalogue
 from recleak.tasks import Public
 
 _MOST_WORK = 20_000_000
@@ -34,6 +35,10 @@ class RelatedColumns:
 
     public: Public
     baseline: Baseline
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.public)
 
     def keys(self, name: str) -> list[Ints]:
         """The keys of all rows that share labels jointly with this column, and not alone."""

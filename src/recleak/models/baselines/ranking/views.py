@@ -1,6 +1,6 @@
 """A baseline of retrieved candidates, which an attack may add its own to."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -15,7 +15,16 @@ from recleak.models.baselines.ranking.graph import ItemGraph, cosines
 from recleak.models.baselines.ranking.history import Histories
 from recleak.models.baselines.ranking.nearby import Nearby
 from recleak.models.objectives import ListObjective
-from recleak.models.products import Sparse, identity, products_at, ranges, top_products
+from recleak.models.products import (
+    Sparse,
+    identity,
+    products_at,
+    ranges,
+    row_of_cells,
+    shares,
+    top_products,
+    with_values,
+)
 from recleak.models.regression import fit_regression
 
 _MOST_TEACHING_ROWS = 300_000
@@ -53,7 +62,13 @@ class QueryView:
     @cached_property
     def query(self) -> Ints:
         """Of each candidate."""
-        return np.repeat(np.arange(len(self.users)), np.diff(self.lists.indptr))
+        return row_of_cells(self.lists)
+
+    @cached_property
+    def chances(self) -> Sparse:
+        """The lists, with the honest model's chance for each candidate."""
+        highest = np.maximum.reduceat(self.lists.data, self.lists.indptr[:-1])
+        return shares(with_values(self.lists, np.exp(self.lists.data - highest[self.query])))
 
     def take(self, queries: Ints) -> Self:
         starts, places = ranges(self.lists.indptr[queries], np.diff(self.lists.indptr)[queries])
@@ -73,8 +88,7 @@ class QueryView:
         return replace(self, lists=csr_array(cells, self.lists.shape))
 
     def scored(self, scores: Floats) -> Self:
-        lists = self.lists
-        return replace(self, lists=csr_array((scores, lists.indices, lists.indptr), lists.shape))
+        return replace(self, lists=with_values(self.lists, scores))
 
     def best(self, left: Sparse, right: Sparse, count: int, *, seen: bool = False) -> Sparse:
         """Proposals: each query's top items in a product, of those that its user may yet meet."""
@@ -137,13 +151,11 @@ class RetrievalBaseline(Baseline):
         """The same model, for other candidates or scores."""
         return replace(self, **laid_out(rehearsal, test, self.hidden, self.given_rows))
 
-    def proposing(self, proposals: Iterable[Sequence[Sparse]]) -> Self:
+    def proposing(self, *proposals: Sequence[Sparse]) -> Self:
         """The baseline that an attack starts from: the best candidates, and those it proposes.
 
         The proposals are for the whole rehearsal, and then for the test.
         """
-        if self.given_rows is not None:
-            return self
         views = zip((self.whole_rehearsal, self.views[1]), proposals, strict=True)
         wider = self.with_views(*(view.shortlisted(self.shortlist, more) for view, more in views))
         # Unless the unscored are put in their place first, every attack would gain by doing so.

@@ -9,10 +9,13 @@ from recleak.core.arrays import Bools, Floats, Ints
 from recleak.data.ids import encode_ids
 from recleak.data.ratings import Ratings
 from recleak.models.baselines.ranking.views import QueryView
+from recleak.order.channels.catalogue import Catalogue
 from recleak.order.channels.ids import id_numbers
-from recleak.order.channels.ranking.base import RetrievalChannel, Signal
+from recleak.order.channels.ranking.base import RetrievalChannel
+from recleak.order.channels.ranking.gaps import gap_signals
 from recleak.order.channels.ranking.numbering import numbering_columns, numbering_signals
 from recleak.order.channels.ranking.row_order import row_signals, user_signals
+from recleak.order.channels.ranking.signals import Signal
 from recleak.tasks import Public
 from recleak.tasks.retrieval import Queries
 
@@ -21,6 +24,9 @@ _SAME_ORDER = 0.99
 
 class RetrievalIdChannel(RetrievalChannel):
     name = "ids"
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
 
     def signals(self, public: Queries, view: QueryView) -> list[Signal]:
         train = public.train
@@ -38,6 +44,8 @@ class RetrievalIdChannel(RetrievalChannel):
                 numbers = np.append(train.position, numbers)
             is_shared = train.row_id is not None and len(distinct) == len(codes)
             signals += row_signals(public, view, numbers, "id", shared=is_shared)
+        if train.row_id is not None:
+            signals += gap_signals(_serial_numbers(train.row_id), public, view, self.catalogue)
         return signals
 
     def columns(self, public: Queries, view: QueryView) -> list[Floats]:
@@ -66,3 +74,11 @@ def nameable(train: Ratings) -> Bools:
         if "item" in table.keys:
             named |= table.rows("item", train.item_ids) >= 0
     return np.asarray(named)
+
+
+def _serial_numbers(ids: pl.Series) -> Ints:
+    """The last run of digits in each id, as in `ev-0041`."""
+    numbers = ids.cast(pl.Int64, strict=False)
+    if numbers.has_nulls():
+        numbers = ids.str.extract(r"(\d+)\D*$").cast(pl.Int64, strict=False)
+    return numbers.fill_null(0).to_numpy()

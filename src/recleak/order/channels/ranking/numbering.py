@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from recleak.core.arrays import Bools, Floats, Ints, Numbers
 from recleak.models.baselines.ranking.views import QueryView
 from recleak.models.products import identity, ranges
-from recleak.order.channels.ranking.base import Signal
+from recleak.order.channels.ranking.signals import Product, Signal
 from recleak.tasks.retrieval import Queries
 
 _REACH = 25
@@ -40,7 +40,7 @@ def numbering_signals(
     near = by_rank[np.clip(rank[:, np.newaxis] + _STEPS, 0, len(rank) - 1).ravel()]
     starts = np.arange(len(rank) + 1) * len(_STEPS)
     adjacent = csr_array((named[near].astype(np.float32), near, starts), (len(rank), len(rank)))
-    return [*signals, Signal(view.graph.recent(view.histories), adjacent)]
+    return [*signals, Product(view.graph.recent(view.histories), adjacent)]
 
 
 def _skipped(
@@ -90,7 +90,7 @@ def _skipped(
     ]
     # A set can hide many new items.
     counts = 0, 4 * len(_STEPS), 0
-    return [Signal(identity(len(places)), *each) for each in zip(matrices, counts, strict=True)]
+    return [Product(identity(len(places)), *each) for each in zip(matrices, counts, strict=True)]
 
 
 def numbering_columns(view: QueryView, rank: Ints, *, sequential: bool) -> list[Floats]:

@@ -9,7 +9,8 @@ from recleak.core.arrays import Bools, Ints
 from recleak.models.baselines.ranking.history import Histories
 from recleak.models.baselines.ranking.views import QueryView
 from recleak.models.products import identity, shares
-from recleak.order.channels.ranking.base import Signal, WithheldChannel
+from recleak.order.channels.ranking.base import WithheldChannel
+from recleak.order.channels.ranking.signals import Product, Signal
 from recleak.order.remedies import OnePrefix
 from recleak.tasks.retrieval import Queries
 
@@ -23,11 +24,12 @@ class OverlapChannel(WithheldChannel):
     remedies = (OnePrefix(),)
 
     def signals(self, public: Queries, view: QueryView) -> list[Signal]:
-        copies, ordinary = [], []
+        copies: list[Signal] = []
+        ordinary: list[Signal] = []
         if not view.repeats:
             own = identity(len(view.users)), view.histories.matrix()
             copies.append(
-                Signal(*own, _OWN_ITEMS, "hidden events that are published too", seen=True)
+                Product(*own, _OWN_ITEMS, guess="hidden events that are published too", seen=True)
             )
         if public.sequential:
             events = view.events
@@ -66,7 +68,7 @@ def _contexts(events: Histories) -> tuple[Ints, Ints]:
     )
 
 
-def _followers(view: QueryView, context: Ints, sources: Bools) -> Signal:
+def _followers(view: QueryView, context: Ints, sources: Bools) -> Product:
     """What came next after the `sources` whose context is that of the query's last event."""
     events = view.events
     asked, of_query = np.unique(events.last(context, 0)[view.users], return_inverse=True)
@@ -75,4 +77,4 @@ def _followers(view: QueryView, context: Ints, sources: Bools) -> Signal:
     matches = asked[place] == context[at]
     cells = place[matches], events.item[at[matches] + 1]
     counts = csr_array((np.ones(matches.sum(), np.float32), cells), (len(asked), events.n_items))
-    return Signal(identity(len(asked))[of_query], counts)
+    return Product(identity(len(asked))[of_query], counts)

@@ -9,7 +9,8 @@ from recleak.models.baselines.ranking.nearby import Nearby
 from recleak.models.baselines.ranking.views import QueryView
 from recleak.models.products import ranges
 from recleak.order.channels.ids import id_numbers
-from recleak.order.channels.ranking.base import RetrievalChannel, Signal, nearby_signals
+from recleak.order.channels.ranking.base import RetrievalChannel
+from recleak.order.channels.ranking.signals import Product, Signal, nearby_signals
 from recleak.tasks import Public
 from recleak.tasks.retrieval import Queries
 
@@ -34,7 +35,7 @@ class RetrievalRowOrderChannel(RetrievalChannel):
             for end, age in (("last", own.age), ("first", own.step)):
                 rows = own.keep(age < _END_ROWS).matrix()
                 signals.append(
-                    Signal(rows, view.graph.counts.close, guess=f"the user's {end} rows")
+                    Product(rows, view.graph.counts.close, guess=f"the user's {end} rows")
                 )
         return signals
 
@@ -53,7 +54,7 @@ def user_signals(view: QueryView, keys: Numbers) -> list[Signal]:
         starts, near = ranges(first, np.minimum(own + width + 1, len(line)) - first)
         others = line[near] != np.repeat(view.users, np.diff(starts))
         signals.append(
-            Signal(
+            Product(
                 csr_array(
                     (others.astype(np.float32), line[near], starts), (len(own), met.shape[0])
                 ),
@@ -85,5 +86,7 @@ def row_signals(
     for way, share in (("rising", through), ("falling", 1 - through)):
         line = Nearby(events.item[by_item], (share * len(by_item)).astype(int), events.n_items)
         near, counts = line.window(width, "around")
-        signals.append(Signal(near, counts, guess=f"test rows whose {name} follows {way} item ids"))
+        signals.append(
+            Product(near, counts, guess=f"test rows whose {name} follows {way} item ids")
+        )
     return signals

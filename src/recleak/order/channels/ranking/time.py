@@ -8,11 +8,8 @@ from recleak.core.arrays import Floats
 from recleak.core.measurement import Unmeasured
 from recleak.models.baselines.ranking.nearby import Side
 from recleak.models.baselines.ranking.views import QueryView
-from recleak.order.channels.ranking.base import (
-    Signal,
-    WithheldChannel,
-    nearby_signals,
-)
+from recleak.order.channels.ranking.base import WithheldChannel
+from recleak.order.channels.ranking.signals import Signal, nearby_signals
 from recleak.order.remedies import CutInTime, DropTime
 from recleak.tasks import Public
 from recleak.tasks.retrieval import Queries

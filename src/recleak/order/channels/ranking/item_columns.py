@@ -1,0 +1,124 @@
+"""A column of the items. It is honest, unless it was made from the hidden events too."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from recleak.core.arrays import Floats, Ints
+from recleak.data.ratings import NANOSECONDS
+from recleak.models.baselines.base import Baseline
+from recleak.models.baselines.ranking.views import QueryView, RetrievalBaseline
+from recleak.models.columns.cells import ColumnValues
+from recleak.models.columns.features import has_words, plain_features, signed_log
+from recleak.models.products import Sparse, identity
+from recleak.order.channels.base import Features
+from recleak.order.channels.catalogue import ItemAttribute
+from recleak.order.channels.ranking.event_columns import ROWS_PER_KEY, CatalogueChannel
+from recleak.order.channels.ranking.signals import NearValue, Product, Signal
+from recleak.order.channels.ranking.table_keys import holds_items
+from recleak.tasks import Public
+from recleak.tasks.base import STRAY_SHARE
+from recleak.tasks.known import as_seconds
+from recleak.tasks.retrieval import Queries
+
+_DAY = 86_400
+_LEAST_AGREEMENT = 0.3
+"""A date of release also comes before all events, but seldom at the very first."""
+
+
+class ItemColumnChannel(CatalogueChannel):
+    def signals(self, public: Queries, view: QueryView) -> list[Signal]:
+        return [*self._named(public, view), *self._first_or_last_time(public, view)]
+
+    def features(self, public: Public, baseline: Baseline, seed: int) -> Features:
+        features = super().features(public, baseline, seed)
+        return features + item_features(self.cells, public, features.baseline or baseline)
+
+    def null(self, public: Public, rng: np.random.Generator) -> None:
+        return None
+
+    def _named(self, public: Queries, view: QueryView) -> list[Signal]:
+        """The cell lists the item's users, or items that go with it."""
+        cells, own, signals = self.cells, view.histories, list[Signal]()
+        if self.column.aggregate or not (
+            has_words(cells) or len(cells.distinct) * ROWS_PER_KEY > len(cells)
+        ):
+            return signals
+        if (users := cells.naming(public.train.user_ids)) is not None:
+            signals.append(
+                Product(identity(users.shape[1])[view.users], users[cells.code].T.tocsr())
+            )
+        if (related := self._related) is not None and not self.column.is_known:
+            for profile in view.graph.profiles(own)[::2]:
+                signals += [Product(profile, related), Product(profile, related.T.tocsr())]
+        return signals
+
+    @cached_property
+    def _related(self) -> Sparse | None:
+        """Items by the other items that they name."""
+        assert isinstance(public := self.catalogue.public, Queries)
+        if (named := self.cells.naming(public.train.item_ids)) is None:
+            return None
+        related = named[self.cells.code]
+        related = (related - related.multiply(identity(related.shape[0]))).tocsr()
+        return related if holds_items(related.indices, public) else None
+
+    def _first_or_last_time(self, public: Queries, view: QueryView) -> list[Signal]:
+        """Where it is not that of any published event, it is the time of a hidden one."""
+        seconds, train = as_seconds(self.cells), public.train
+        if seconds is None or view.time is None or train.time is None:
+            return []
+        known = seconds[np.isfinite(seconds)].astype(np.int64)
+        tick, signals = np.gcd.reduce(known, initial=_DAY), list[Signal]()
+        time = train.time // NANOSECONDS // tick * tick
+
+        def extreme(sign: int, rows: Ints) -> Floats:
+            latest = np.full(train.n_items, -np.inf)
+            np.maximum.at(latest, train.item[rows], (sign * time[rows]).astype(float))
+            return sign * latest
+
+        for sign, least in ((1, 0), (-1, _LEAST_AGREEMENT)):
+            training = extreme(sign, np.arange(len(train)))
+            beyond = (sign * (np.floor(seconds) - training))[np.isfinite(seconds)]
+            agree = np.mean(beyond == 0)
+            if np.mean(beyond < 0) > STRAY_SHARE or not least <= agree < 1 - STRAY_SHARE:
+                continue
+            published = np.floor(seconds) if len(view.events.row) == len(train) else training
+            is_new = np.isfinite(published) & (published != extreme(sign, view.events.row))
+            hidden = np.where(is_new, published, np.nan)
+            hidden[0] = hidden[0] if is_new.any() else 0
+            attribute = ItemAttribute(
+                "time", ColumnValues(pl.Series(hidden)), self.catalogue.popularity
+            )
+            signals.append(NearValue(view.time // NANOSECONDS // tick * tick * 1.0, attribute))
+        return signals
+
+
+def item_features(cells: ColumnValues, public: Public, baseline: Baseline) -> Features:
+    """A count over all events, less the known ones, is the count of the hidden ones."""
+    assert isinstance(baseline, RetrievalBaseline)
+    aggregate = public.aggregates["item"].find(cells)
+
+    def known(view: QueryView) -> Ints:
+        return np.bincount(view.events.item, minlength=len(cells))
+
+    def of_count(view: QueryView) -> list[Floats]:
+        assert aggregate is not None
+        hidden = aggregate.mean - known(view)
+        columns = [signed_log(hidden), hidden > 0.5, hidden / (known(view) + 1)]
+        return [column[view.lists.indices] for column in columns]
+
+    if aggregate is not None:
+        return Features(baseline.columns(of_count), details=aggregate.statistic)
+    usable, items = ~cells.missing, baseline.candidates.item
+    design = np.vander(np.log1p(known(baseline.views[1])), 3)
+    guesses = {"being empty": cells.missing * 1.0}
+    for name, value in (("its rank", cells.rank), ("its value", signed_log(cells.number))):
+        if usable.any():
+            rest = value - design @ np.linalg.lstsq(design[usable], value[usable])[0]
+            guesses[f"{name}, less what the training rows explain"] = rest
+    return Features(
+        guesses={name: guess[items[baseline.tested]] for name, guess in guesses.items()},
+        ordinary=[column[items] for column in plain_features(cells)[:2]],
+    )
