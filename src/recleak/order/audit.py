@@ -19,7 +19,7 @@ from recleak.order.channels.tables import TableChannel
 from recleak.order.channels.time import TimeChannel
 from recleak.order.evaluator import Evaluator
 from recleak.order.facts import Facts
-from recleak.order.results import OrderResult
+from recleak.order.results import ChannelResult, OrderResult
 from recleak.order.settings import OrderSettings
 from recleak.tasks import Problem, Public
 
@@ -70,17 +70,24 @@ def audit_channels(
         seed=seed,
     )
     results = parallel_map(evaluator.measure, chosen, label="Trying each channel")
-    if any(
-        isinstance(r.channel, RowColumnChannel) and r.outcome.verdict == "leak" for r in results
-    ):
-        # All columns together leak whenever one does, and that one is the thing to mend first.
-        results = [r for r in results if not isinstance(r.channel, JointColumnsChannel)]
     return OrderResult(
         problem=problem,
         honest=problem.honest_score,
         resolution=evaluator.resolution,
         simple_models=evaluator.simple_models,
-        channels=tuple(results),
+        channels=_told_once(results),
         skipped=tuple(name for name in every if name not in {each.name for each in chosen}),
         facts=Facts.of(problem.whole),
     )
+
+
+def _told_once(results: list[ChannelResult]) -> tuple[ChannelResult, ...]:
+    """Of findings that hold one another, those that name the thing to mend."""
+    repeated: set[str] = set()
+    for channel in (result.channel for result in results if result.outcome.verdict == "leak"):
+        if isinstance(channel, RowColumnChannel):
+            # All columns together leak whenever one does.
+            repeated.add(JointColumnsChannel.name)
+        elif isinstance(channel, EmbeddingChannel):
+            repeated |= {f"column:{name}" for name in channel.axes}
+    return tuple(result for result in results if result.name not in repeated)

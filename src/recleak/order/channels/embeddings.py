@@ -21,9 +21,10 @@ class EmbeddingChannel(Channel):
     name = "embeddings"
 
     def __init__(self, public: Public) -> None:
-        sides = (columns for pair in paired_vectors(public.columns.values()) for columns, _ in pair)
-        drops = (DropColumn(c.source, c.table) for columns in sides for c in columns)
-        self.remedies = (DropColumns(tuple(dict.fromkeys(drops))),)
+        pairs = paired_vectors(public.columns.values())
+        self.axes = {c.name: c for pair in pairs for columns, _ in pair for c in columns}
+        drops = (DropColumn(column.source, column.table) for column in self.axes.values())
+        self.remedies = (DropColumns(tuple(drops)),)
 
     def features(self, public: Public, baseline: Baseline, seed: int) -> Features:
         learnt = []

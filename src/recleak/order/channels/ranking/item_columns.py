@@ -55,9 +55,9 @@ class ItemColumnChannel(CatalogueChannel):
         return signals
 
     @cached_property
-    def _related(self) -> Sparse | None:
+    def _related(self) -> "Sparse | None":
         """Items by the other items that they name."""
-        assert isinstance(public := self.catalogue.public, Queries)
+        public = self.catalogue.public
         if (named := self.cells.naming(public.train.item_ids)) is None:
             return None
         related = named[self.cells.code]

@@ -18,6 +18,7 @@ from recleak.models.columns.cells import ColumnValues
 from recleak.models.products import Sparse, identity, one_hot, products_at, scaled, shares, tally
 from recleak.order.channels.catalogue import Catalogue, ItemAttribute, spaced
 from recleak.order.channels.links import links, periods
+from recleak.tasks import Public
 from recleak.tasks.retrieval import Queries
 
 _LEAST_NAMED = 0.5
@@ -196,7 +197,7 @@ def _item_keys(table: SideTable, public: Queries, catalogue: Catalogue) -> Itera
             yield ItemKey(column.name, codes, None)
 
 
-def holds_items(codes: Ints, public: Queries) -> bool:
+def holds_items(codes: Ints, public: Public) -> bool:
     """A count could be an id too, but keeps to the lowest few."""
     named = spaced(codes[codes >= 0])
     if len(named) == 0 or np.mean(codes >= 0) < _LEAST_NAMED:

@@ -129,7 +129,8 @@ class EventTableChannel(RetrievalTableChannel):
 
     @cached_property
     def _groupings(self) -> list[Grouping]:
-        assert isinstance(public := self.catalogue.public, Queries)
+        public = self.catalogue.public
+        assert isinstance(public, Queries)
         return find_groupings(self.table, public, self.catalogue)
 
     @cached_property

@@ -36,6 +36,8 @@ class UserColumnChannel(CatalogueChannel):
             signals += _guess_beyond(usual, usual, "the items that go with its value")
         if self.column.name in self.catalogue.axes:
             return signals
+        if self._total is not None:
+            return signals + _subtracted(self._total, public, view)
         for attribute, pick in self._partners.items():
             held = usual = (
                 counted(own, attribute.named_by(cells), attribute, view)
@@ -52,7 +54,7 @@ class UserColumnChannel(CatalogueChannel):
                 attribute.by_rank(cells.number[view.users]), attribute, proposes=False
             )
             signals += _guess_beyond(ranked, ranked, f"its rank beside that of {attribute.name}")
-        return signals + ([] if self._total is None else _subtracted(self._total, public, view))
+        return signals
 
     def null(self, public: Public, rng: np.random.Generator) -> None:
         return None
