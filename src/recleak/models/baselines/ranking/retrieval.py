@@ -84,7 +84,7 @@ def fit_retrieval_baseline(
         hidden=answers,
         given_rows=given,
         sampling_advantage=advantage,
-        shortlist=2 * cutoff + 5,
+        cutoff=cutoff,
         **laid_out(rehearsal, tested, answers, given),
     )
 

@@ -28,6 +28,8 @@ from recleak.models.products import (
 from recleak.models.regression import fit_regression
 
 _MOST_TEACHING_ROWS = 300_000
+_SPARE_CANDIDATES = 5
+"""An attack ranks anew twice the cutoff of the best honest candidates, and so many more."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -112,6 +114,12 @@ class QueryView:
         wider = replace(self, lists=sum(proposals, best))
         return wider.scored(wider.at(pool))
 
+    def score_at(self, rank: int) -> Floats:
+        """Of each query's candidate of this rank, or of its last. Scores must be positive."""
+        apart = self.graph.popularity**1e-4
+        best = top_products(identity(len(self.users)), self.lists, rank, scale=apart)
+        return np.minimum.reduceat(np.append(best.data, np.inf), best.indptr[:-1])
+
     def context(self) -> list[Floats]:
         """What tells how likely a candidate is, also one that the honest model never scored."""
         profile = self.graph.profiles(self.histories)[-1]
@@ -144,8 +152,8 @@ class RetrievalBaseline(Baseline):
     """Where the test's candidates are published, and so fixed, the row of each."""
     sampling_advantage: Floats | None
     """For each item, the part of its test score that is owed to how negatives were drawn."""
-    shortlist: int
-    """How many of the best candidates an attack ranks anew, beside its own."""
+    cutoff: int
+    """How many of a query's candidates the metric reads."""
 
     def with_views(self, rehearsal: QueryView, test: QueryView) -> Self:
         """The same model, for other candidates or scores."""
@@ -157,25 +165,17 @@ class RetrievalBaseline(Baseline):
         The proposals are for the whole rehearsal, and then for the test.
         """
         views = zip((self.whole_rehearsal, self.views[1]), proposals, strict=True)
-        wider = self.with_views(*(view.shortlisted(self.shortlist, more) for view, more in views))
+        count = 2 * self.cutoff + _SPARE_CANDIDATES
+        wider = self.with_views(*(view.shortlisted(count, more) for view, more in views))
         # Unless the unscored are put in their place first, every attack would gain by doing so.
         unscored, seen = wider.score == 0, wider.rehearsed
-        design = (
-            np.column_stack(
-                [np.ones(len(unscored)), *(each - each.mean() for each in wider.context)]
-            )
-            * unscored[:, np.newaxis]
-        )
+        terms = [np.ones_like(wider.score), *(each - each.mean() for each in wider.context)]
+        design = np.column_stack(terms) * unscored[:, np.newaxis]
         loss = wider.objective.loss(wider.rehearsal)
-        weights = fit_regression(
-            design[seen],
-            loss,
-            ridge=1.0,
-            prior=np.array([-1.0, 0, 0]),
-            offset=wider.score[seen],
-            steps=6,
-        )
-        return replace(wider, score=wider.score + np.minimum(design @ weights, 1))
+        weights = fit_regression(design[seen], loss, ridge=1.0, offset=wider.score[seen], steps=6)
+        # None may enter the part of a list that counts, which would change the honest score.
+        (limit,) = wider.columns(lambda view: [view.score_at(self.cutoff)[view.query]])
+        return replace(wider, score=wider.score + np.minimum(design @ weights, limit * 0.99))
 
     def columns(self, of_view: Callable[[QueryView], Sequence[Floats]]) -> list[Floats]:
         """Whole columns, from a function that gives them for the candidates of one view."""
