@@ -29,7 +29,7 @@ class UserTotal:
     is_mean: bool
     published: Floats
     """In the attribute's own unit."""
-    training_sum: Floats
+    training_sum: Numbers
     training_count: Ints
 
     def hidden_sum(self, hidden_count: Numbers | int) -> Floats:

@@ -17,7 +17,10 @@ from recleak.order.channels.ranking.signals import PairWeights, Signal
 from recleak.tasks import Public
 from recleak.tasks.retrieval import Queries
 
+_GUESS = "what the user's published items leave of her vector"
 _QUERIES_PER_TERM = 5
+_ROUNDING = 1e-3
+"""Of the variance. With less left, the vectors were made from the published items alone."""
 _SHARPNESS = 10
 """Turns a cosine into something like log odds."""
 
@@ -26,16 +29,16 @@ class RetrievalEmbeddingChannel(RetrievalChannel, EmbeddingChannel):
     def signals(self, public: Queries, view: QueryView) -> list[Signal]:
         """What the user's published items leave of her vector points to the hidden ones."""
         signals: list[Signal] = []
+        sums = view.met, shares(view.met)
         for (_, users), (_, items) in paired_vectors(public.columns.values()):
-            design = np.hstack(
-                [view.met @ items, shares(view.met) @ items, np.ones((len(view.users), 1))]
-            )
-            if len(public.test) > _QUERIES_PER_TERM * design.shape[1]:
-                rest = users[view.users] - design @ np.linalg.lstsq(design, users[view.users])[0]
+            own = users[view.users]
+            design = np.hstack([*(each @ items for each in sums), np.ones((len(own), 1))])
+            if len(own) < _QUERIES_PER_TERM * design.shape[1]:
+                continue
+            rest = own - design @ np.linalg.lstsq(design, own)[0]
+            if rest.var() > _ROUNDING * own.var():
                 weigh = partial(_cosines, unit_rows(rest), unit_rows(items))
-                signals.append(
-                    PairWeights(weigh, guess="what the user's published items leave of her vector")
-                )
+                signals.append(PairWeights(weigh, guess=_GUESS))
         return signals
 
     def features(self, public: Public, baseline: Baseline, seed: int) -> Features:

@@ -161,7 +161,7 @@ def _terms(
     last_items: Ints,
     steps: Ints,
 ) -> Floats:
-    """Events by terms: the last item's attribute, and the cells alone, times it and times the step."""
+    """Events by terms: the last item's attribute, and each cell times one, that and the step."""
     before = _at(attribute.cells.number, last_items, np.nan)
     numbers = [_at(cells.number, each, np.nan) for each in (last_rows, rows) if each is not None]
     products = (number * factor for number in numbers for factor in (1, before, steps))

@@ -153,4 +153,4 @@ def _in_gaps(
     low, high = (np.searchsorted(ends[1:-1], at, side) for side in ("left", "right"))
     missing = (total[high + 1] - total[low]) * np.isfinite(at)
     width = np.clip(ends[high + 1] - ends[low], _NARROWEST, 1)
-    return [np.float32(each) for each in (missing > 0, np.log1p(missing / width))]
+    return [each.astype(np.float32) for each in (missing > 0, np.log1p(missing / width))]

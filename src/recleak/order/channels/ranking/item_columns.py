@@ -76,7 +76,7 @@ class ItemColumnChannel(CatalogueChannel):
         def extreme(sign: int, rows: Ints) -> Floats:
             latest = np.full(train.n_items, -np.inf)
             np.maximum.at(latest, train.item[rows], (sign * time[rows]).astype(float))
-            return sign * latest
+            return np.asarray(sign * latest)
 
         for sign, least in ((1, 0), (-1, _LEAST_AGREEMENT)):
             training = extreme(sign, np.arange(len(train)))

@@ -48,7 +48,7 @@ def user_signals(view: QueryView, keys: Numbers) -> list[Signal]:
     present = np.flatnonzero(view.events.sizes)
     line = present[np.argsort(keys[present], kind="stable")]
     own = np.searchsorted(keys[line], keys[view.users])
-    met, signals = view.events.matrix().sign(), []
+    met, signals = view.events.matrix().sign(), list[Signal]()
     for width in _NEAR_USERS:
         first = np.maximum(own - width, 0)
         starts, near = ranges(first, np.minimum(own + width + 1, len(line)) - first)

@@ -57,7 +57,7 @@ class Grouping:
 
     @property
     def columns(self) -> list[str]:
-        return [key.column for key in (self.target, *self.contexts)]
+        return [self.target.column, *(key.column for key in self.contexts)]
 
     @property
     def is_of_pairs(self) -> bool:
@@ -93,7 +93,7 @@ class Grouping:
             contexts = self._of_events(own, view.users[own.owner])
             return shares(tally(own.owner, contexts, (len(own), self._size)))
         weights = _LATER_PERIODS if "time" in levels and self.public.test.time is None else (1.0,)
-        codes = [view.users, view.rows, own.last(own.item, -1), view.time]
+        codes = view.users, view.rows, own.last(own.item, -1), view.time
         parts = [
             weight * one_hot(self._context(self._codes(*codes, later=step), view.users), self._size)
             for step, weight in enumerate(weights)
@@ -214,8 +214,8 @@ def _context_keys(table: SideTable, public: Queries) -> Iterator[ContextKey]:
         users = table.codes("user", train.user_ids)
         yield ContextKey(table.keys["user"], users, "user", np.arange(train.n_users))
     if table.time is not None and train.time is not None:
-        starts, codes = np.unique(table.time, return_inverse=True)
-        yield ContextKey(table.keys["time"], codes, "time", starts)
+        starts, period = np.unique(table.time, return_inverse=True)
+        yield ContextKey(table.keys["time"], period, "time", starts)
     for name, (codes, of_rows) in links(table, public).items():
         if len(np.unique(of_rows[len(train) :])) > 1:
             yield ContextKey(name, codes, "row", of_rows)

@@ -92,7 +92,7 @@ class EventTableChannel(RetrievalTableChannel):
             return Unmeasured("inconclusive", _NOT_UNDERSTOOD)
         keys = table.frame.select(self._groupings[0].columns)
         is_log = "user" in table.keys or keys.width == table.frame.width
-        is_understood = is_log or self._totals[0] or not keys.is_duplicated().any()
+        is_understood = is_log or not keys.is_duplicated().any()
         return None if is_understood else Unmeasured("inconclusive", _NOT_UNDERSTOOD)
 
     def is_partly_open(self, public: Public) -> bool:

@@ -37,7 +37,7 @@ class UserColumnChannel(CatalogueChannel):
         if self.column.name in self.catalogue.axes:
             return signals
         if self._total is not None:
-            return signals + _subtracted(self._total, public, view)
+            signals += _subtracted(self._total, public, view)
         for attribute, pick in self._partners.items():
             held = usual = (
                 counted(own, attribute.named_by(cells), attribute, view)
