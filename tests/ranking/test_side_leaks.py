@@ -150,15 +150,15 @@ def test_the_same_where_lists_are_published(leaking, tmp_path):
 
 
 def test_hardening_takes_out_what_leaks_and_keeps_the_rest(tmp_path):
-    rows = events().with_columns(index=pl.arg_sort_by(ITEM, USER).arg_sort())
+    rows = events().with_columns(serial=pl.arg_sort_by(ITEM, USER).arg_sort())
     tables = side_tables(rows, sequential=False)
     tables = {
         "items": tables["items"],
         "users": tables["users"].drop("of_k3"),
         "kinds": tables["kinds"],
     }
-    split = Release(bare(rows), tables, train_only=("index",)).split(tmp_path, task="next-item")
-    settings = OrderSettings(channels=("column:index", "column:spend", "table:kinds.csv"))
+    split = Release(bare(rows), tables, train_only=("serial",)).split(tmp_path, task="next-item")
+    settings = OrderSettings(channels=("column:serial", "column:spend", "table:kinds.csv"))
     audit = audit_channels(prepare(split), settings)
     train = Search(audit, HardenSettings(), settings, secret=0).plan().split.train
     assert train.columns is None
