@@ -155,6 +155,8 @@ def _build(
     split, file_names = files.with_file_names(split, settings.known_in_advance)
     known = tuple(file_names.get(name, name) for name in settings.known_in_advance)
     order = OrderSettings(metric=board.metric, tolerance=board.tolerance, known_in_advance=known)
+    # Summarising copies every row, so it is done while little else is held.
+    blank = Report.of(split, seed=None)
     source = audit_channels(prepare(split, metric=board.metric, known_in_advance=known), order)
     with progress.task("Looking for the mildest changes"):
         search = Search(source, settings, order, secret=secret)
@@ -177,7 +179,7 @@ def _build(
         choice = choose_mechanism(problem, board, seed=fresh, stateless=_is_stateless(settings))
         changes, people = found()
     sections = order_section(written), probe_section(choice.guarded), people
-    after = Report.of(split, *sections, seed=None)
+    after = blank.with_audits(*sections)
     if not settings.accept_leak and (leaks := wording.blocking(after)):
         raise LeakError(wording.refusal(leaks, choice, has_usage=usage is None), after)
 
@@ -186,7 +188,7 @@ def _build(
         # Drawing by groups is one of the changes, so the board before it is another one.
         rounding = board.model_copy(update=dict.fromkeys(("mechanism", *MECHANISM_OPTIONS)))
         plain = audit_leaderboard(source.problem, rounding, seed=fresh)
-    before = Report.of(split, order_section(source), probe_section(plain), seed=None)
+    before = blank.with_audits(order_section(source), probe_section(plain))
     metric = problem.metric
     stateless = choice.mechanism if _is_stateless(settings) else EXACT
     rules = Rules.of(release.split, metric, board, mechanism=choice.mechanism, stateless=stateless)

@@ -58,6 +58,10 @@ class Report(Frozen):
             inputs=tuple(file for part in parts for file in part.reading.files),
         )
 
+    def with_audits(self, *audits: AuditResult) -> Self:
+        """Another report about the same data."""
+        return self.model_copy(update={"audits": rounded(audits)})
+
     @classmethod
     def read(cls, path: str | Path) -> Self:
         """Open a report.json, or the folder that holds one."""

@@ -52,15 +52,19 @@ def fit_rating_baseline(train: Ratings, test: Ratings, *, target: Target, seed: 
     stacking_rows = _stacking_rows(*np.split(events, [len(train)]), seed=seed)
     # Stars say more about a like than the like alone does.
     signal = _standardised(_standardised(train.values) + _standardised(labels))
+    # A sample keeps the codes of the whole release, and the absent ids would cost the most time.
+    users, user = dense_codes(np.concatenate([train.user, test.user]))
+    items, item = dense_codes(np.concatenate([train.item, test.item]))
+    profiles = build_profiles(train, test, seed=seed)
     rows = _Rows(
-        user=np.concatenate([train.user, test.user]),
-        item=np.concatenate([train.item, test.item]),
+        user=user,
+        item=item,
         pair=dense_codes(np.concatenate([train.pairs, test.pairs]))[1],
         signal=np.pad(signal, (0, len(test))),
         in_training=np.arange(len(train) + len(test)) < len(train),
         fold=assign_folds(train, test, events, seed=seed),
         asked=np.concatenate([stacking_rows, len(train) + np.arange(len(test))]),
-        profiles=build_profiles(train, test, seed=seed),
+        profiles=Profiles(profiles.user[users], profiles.item[items]),
     )
     fits = parallel_map(partial(_fit_fold, rows, seed), range(FOLDS + 1), label="Fitting models")
     folds, *columns = zip(*fits, strict=True)
@@ -71,7 +75,7 @@ def fit_rating_baseline(train: Ratings, test: Ratings, *, target: Target, seed: 
     rehearsal = Answers(labels[stacking_rows])
     blend = partial(_blend, objective, rehearsal)
     blended = Baseline(
-        candidates=Candidates(rows.user[rows.asked], rows.item[rows.asked], rows.asked),
+        candidates=Candidates(users[user[rows.asked]], items[item[rows.asked]], rows.asked),
         rehearsal=rehearsal,
         objective=objective,
         score=blend(predictions),
