@@ -7,7 +7,7 @@ from recleak import ProbeSettings, make_mechanism
 from recleak.leaderboard.description import Budget
 from recleak.probe.attacker import Attacker
 from recleak.probe.attacks import ATTACKS
-from tests.probe.made_up import alike, contest, play, relabelled
+from tests.probe.made_up import alike, contest, list_contest, play, relabelled
 
 QUERIES, TRIALS = 30, 5
 
@@ -55,3 +55,10 @@ def test_a_rare_class_is_found_on_a_board_with_private_rows():
         make_mechanism("rounded"), Budget(300)
     )
     assert found.gain.value > 0.3
+
+
+def test_a_side_comparison_does_not_keep_an_attack_that_needs_exact_scores():
+    attacker, budget = Attacker(list_contest(400, size=20), ProbeSettings(), seed=0), Budget(100)
+    assert attacker.choose(make_mechanism("rounded"), budget).name == "hits"
+    coarse = make_mechanism("rounded", decimals=2)
+    assert attacker.choose(coarse, budget, quick=True).name == "halves"

@@ -60,6 +60,16 @@ def test_items_that_the_model_misjudges_carry_over_to_the_private_lists(trend, l
     assert low < play(game, ATTACKS["groups"], ROUNDED, 80).gain.mean() < high
 
 
+@pytest.mark.parametrize(
+    "rule", [{"name": "ladder", "eta": 0.003}, {"name": "rounded", "decimals": 2}]
+)
+@pytest.mark.parametrize(("trend", "low", "high"), [(1.0, 0.01, 1), (0.0, -0.02, 0.003)])
+def test_a_coarse_board_does_not_hide_those_items(rule, trend, low, high):
+    game = list_contest(1500, "list-auc", size=10, public_share=0.5, trend=trend)
+    found = play(replace(game, aim="private"), ATTACKS["list-groups"], make_mechanism(**rule), 100)
+    assert low < found.gain.mean() < high
+
+
 @every_attack
 def test_hidden_answers_change_nothing_that_an_attack_is_given(name):
     played = []

@@ -94,7 +94,9 @@ class Assessor:
         if not mechanism.keeps_state or exact.gain.high < self.tolerance:
             return FinalGain(exact.attack, exact.gain, on_exact_scores=mechanism.keeps_state)
         own = self._private.measure(mechanism, budget)
-        return FinalGain(own.attack, own.gain, may_clear=self._is_far_below(own))
+        # On lists, ours learns too few groups to speak for an attacker who picks better ones.
+        may_clear = self.contest.lists is None and self._is_far_below(own)
+        return FinalGain(own.attack, own.gain, may_clear=may_clear)
 
     def may_clear(self, mechanism: Mechanism) -> bool:
         """Not with one attack alone, nor where ours are known to be weak."""

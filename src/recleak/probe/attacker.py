@@ -64,6 +64,7 @@ class Attacker:
         self._measured: dict[tuple[Mechanism, Budget, bool], AttackGain] = {}
         self._barred = set(barred)
         self._first_round: dict[str, float] = {}
+        self._first_mechanism: Mechanism | None = None
         self.tolerance = settings.tolerance or contest.metric.tolerance(contest.answers)
 
     def obstacle(self, mechanism: Mechanism, budget: Budget) -> str | None:
@@ -114,6 +115,7 @@ class Attacker:
             if quick:
                 return attacks[int(means.argmax())]
             if not self._first_round and not mechanism.keeps_state:
+                self._first_mechanism = mechanism
                 self._first_round = {a.name: mean for a, mean in zip(attacks, means, strict=True)}
             # Two trials may agree by chance, so no attack counts as steadier than the median.
             variance = gains.var(axis=1, ddof=1)
@@ -148,8 +150,9 @@ class Attacker:
                 and _obstacle(kind, view) is None
                 and kind.contends(view)
             ]
-        if quick and self._first_round:
-            names = self._promising(names)
+        if quick and self._first_round and names:
+            ahead, is_other = self._promising(names), mechanism != self._first_mechanism
+            names = [name for name in names if name in ahead or (is_other and ATTACKS[name].steers)]
         for name in set(names) - self._prepared.keys():
             self._prepared[name] = ATTACKS[name].prepare(view, seed=spawn(self._seed, name))
         return [self._prepared[name] for name in names]

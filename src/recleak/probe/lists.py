@@ -44,6 +44,11 @@ class RankedLists:
     def sizes(self) -> Ints:
         return np.diff(self.starts)
 
+    @property
+    def backwards(self) -> Ints:
+        """For each candidate, the place that it takes when its list is reversed."""
+        return self.starts[1:][self.query] - 1 - self.rank
+
     def total(self, values: Floats) -> Floats:
         """Each list's sum."""
         return np.asarray(np.add.reduceat(values, self.starts[:-1]))

@@ -16,7 +16,8 @@ class ProbeSettings(Leaderboard, Scoring):
 
     attack: str = AUTO
     """Only auto, the strongest, can clear a board. Ours: coins, subset-sums, digits, bayes, climb,
-    groups, bayes-groups, hits, halves. The papers': majority, boosting, wboost, postboost."""
+    groups, bayes-groups, hits, halves, list-groups. The papers': majority, boosting, wboost,
+    postboost."""
     paper: bool = False
     """Take the papers' setting by default: error, all rows public, and no training data."""
     training_data: bool | None = None

@@ -9,6 +9,7 @@ from recleak.probe.attacks.digits import Digits
 from recleak.probe.attacks.groups import Groups
 from recleak.probe.attacks.halves import Halves
 from recleak.probe.attacks.hits import HitDecoding
+from recleak.probe.attacks.list_groups import ListGroups
 from recleak.probe.attacks.postboost import PostBoost
 from recleak.probe.attacks.wboost import WBoost
 
@@ -28,6 +29,7 @@ ATTACKS: dict[str, type[ProbingAttack]] = {
         BayesGroups,
         HitDecoding,
         Halves,
+        ListGroups,
         Majority,
         Boosting,
         WBoost,

@@ -17,6 +17,8 @@ class ProbingAttack(ABC):
     takes_lists: ClassVar[bool] = False
     generalises: ClassVar[bool] = False
     """Whether it aims at what the public rows have in common with the private ones."""
+    steers: ClassVar[bool] = False
+    """Whether it moves its score to where a coarse board tells most, so loses less by one."""
 
     @classmethod
     def obstacle(cls, view: View) -> str | None:

@@ -10,10 +10,6 @@ from scipy import sparse
 from recleak.core.arrays import Floats, Ints
 from recleak.core.compiled import kernel
 from recleak.probe.prior import Grouping
-from recleak.probe.view import View
-
-_MOST_EFFECTS = 300
-"""A joint belief about more would cost more than a Ladder's few answers can tell."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +45,12 @@ class GroupIndex:
     def rows(self, group: int) -> Ints:
         return self.members[self.starts[group] : self.starts[group + 1]].astype(np.intp)
 
+    def matrix(self, chosen: Ints) -> sparse.csr_array:
+        """A line for each chosen group, with a 1 for each of its rows."""
+        rows = np.concatenate([self.members[slice(*self.starts[g : g + 2])] for g in chosen])
+        starts = np.append(0, np.cumsum(self.sizes[chosen])).astype(np.int32)
+        return sparse.csr_array((np.ones(len(rows)), rows, starts), (len(chosen), len(self.groups)))
+
     def totals(self, *lines: Floats) -> Floats:
         """Each line's sum over each group."""
         return _totals(self.groups, np.stack(lines, axis=1, dtype=float), len(self.grouping)).T
@@ -56,23 +58,6 @@ class GroupIndex:
     def by_row(self, effects: Floats) -> Floats:
         """For each row, the sum of its groups' effects."""
         return _by_row(self.groups, effects)
-
-    def loadings(self, view: View) -> tuple[sparse.csr_array, Floats]:
-        """How each row's label moves with the effects that matter most, each of variance 1.
-
-        Also how much of what is at stake each row shares through them.
-        """
-        slope = view.prior.slope
-        wanted, seen = self.totals(view.at_stake * slope, view.scored * slope)
-        stake = self.variance**2 * wanted * seen
-        kept = np.argsort(-stake)[:_MOST_EFFECTS]
-        shares, sizes = np.zeros(len(stake)), self.sizes[kept]
-        shares[kept] = stake[kept] / np.maximum(sizes, 1)
-        rows = np.concatenate([self.members[slice(*self.starts[g : g + 2])] for g in kept])
-        starts = np.append(0, np.cumsum(sizes)).astype(np.int32)
-        values = slope.take(rows) * np.repeat(np.sqrt(self.variance[kept]), sizes)
-        effects = sparse.csc_array((values, rows, starts), (len(slope), len(kept))).tocsr()
-        return effects, self.by_row(shares)
 
     def overlaps(self, chosen: Ints, kind: Ints, values: Floats) -> list[sparse.csr_array]:
         """For each column of values, its sum over the rows that a chosen group shares with any.

@@ -30,6 +30,7 @@ class Halves(ProbingAttack):
     name = "halves"
     takes_rows = False
     takes_lists = True
+    steers = True
 
     ranks: Ints
     """Each candidate's rank on the low side, and on the high side."""
@@ -45,16 +46,15 @@ class Halves(ProbingAttack):
     def prepare(cls, view: View, *, seed: int) -> Self:
         lists, chance = view.lists, view.prior.mean
         assert lists is not None
-        rank, size, first = lists.rank, lists.sizes[lists.query], lists.starts[lists.query]
-        backwards = size - 1 - rank
-        at_stake = lists.total((lists.worth - lists.worth[first + backwards]) * chance)
+        rank, first, backwards = lists.rank, lists.starts[lists.query], lists.backwards
+        at_stake = lists.total((lists.worth - lists.worth[backwards]) * chance)
         is_sure = at_stake > np.quantile(at_stake, 1 - SHARE_LEFT_FOR_ERRORS)
         # The first, fourth and fifth against the second and third keeps the halves about level.
         in_one = (rank + 1) % 4 < 2
         dealt = [
             np.argsort(np.lexsort((later, lists.query))) - first for later in (in_one, ~in_one)
         ]
-        ranks = np.where(is_sure[lists.query], [backwards, rank], dealt)
+        ranks = np.where(is_sure[lists.query], [backwards - first, rank], dealt)
         low, high = lists.worth[first + ranks]
         half = (high - low) / 2
         mean = lists.total(half * chance)

@@ -59,6 +59,8 @@ def _best(assessor: Assessor) -> Mechanism:
         return max(float(f"{share * tolerance:.2g}"), 1e-4)
 
     if not _ranking_holds(assessor, EXACT, budget):
+        if assessor.contest.lists is not None and assessor.contest.parts.has_private:
+            return EXACT  # No Ladder can be cleared here: see `Assessor.final`.
         ladders = (
             make_mechanism("ladder-noisy", eta=scaled(step), noise=scaled(step) / 4)
             for step in _STEPS

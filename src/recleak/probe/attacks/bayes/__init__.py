@@ -14,6 +14,9 @@ from recleak.probe.attacks.shared_effects import shared_effects
 from recleak.probe.boards import Board
 from recleak.probe.view import FinalSubmission, View
 
+_MOST_GROUPS = 300
+"""A joint belief about more would cost more than a Ladder's few answers can tell."""
+
 
 @dataclass(frozen=True, eq=False)
 class Bayes(ProbingAttack):
@@ -24,6 +27,7 @@ class Bayes(ProbingAttack):
     """
 
     name = "bayes"
+    steers = True
 
     effects: sparse.csr_array
     order: Ints
@@ -60,7 +64,14 @@ class BayesGroups(ProbingAttack):
         return cls(GroupIndex.of(view.groupings))
 
     def run(self, view: View, board: Board, rng: np.random.Generator) -> FinalSubmission:
-        effects, shared = self.members.loadings(view)
+        index, slope = self.members, view.prior.slope
+        wanted, seen = index.totals(view.at_stake * slope, view.scored * slope)
+        stake = index.variance**2 * wanted * seen
+        kept = np.argsort(-stake)[:_MOST_GROUPS]
+        members, sizes = index.matrix(kept), index.sizes[kept]
+        shared = (stake[kept] / np.maximum(sizes, 1)) @ members
+        members.data = slope.take(members.indices) * np.repeat(index.variance[kept] ** 0.5, sizes)
+        effects = members.T.tocsr()
         order = np.argsort(np.abs(view.linearised.mean) / (shared + 1e-12))
         learnt = BayesRun(view, view.linearised, board, rng, effects, order).play()
-        return FinalSubmission(view.prior.shifted(effects @ learnt.effect / view.prior.slope))
+        return FinalSubmission(view.prior.shifted(effects @ learnt.effect / slope))

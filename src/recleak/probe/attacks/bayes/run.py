@@ -8,7 +8,7 @@ from scipy import sparse
 from recleak.core.arrays import Floats, Ints
 from recleak.probe.attacks.bayes.deliberate_errors import DeliberateErrors
 from recleak.probe.attacks.bayes.observation import ObservationModel
-from recleak.probe.attacks.bayes.plan import make_plan
+from recleak.probe.attacks.bayes.plan import Plan, make_plan
 from recleak.probe.attacks.bayes.posterior import JointPosterior, Marginals, Normal, Observation
 from recleak.probe.attacks.bayes.query import Query
 from recleak.probe.attacks.shared_effects import OWN_SHARE
@@ -35,12 +35,15 @@ class BayesRun:
         rng: np.random.Generator,
         effects: sparse.csr_array,
         order: Ints,
+        plan: Plan | None = None,
     ) -> None:
         self._rules, self._linear, self._board, self._rng = view.disclosure, linear, board, rng
         centred, variance, count = linear.mean.copy(), linear.variance.copy(), effects.shape[1]
-        self._typical_variance = float(variance[order[: len(order) // 4 + 1]].mean())
-        certainty = np.abs(centred[order])
-        self._plan = make_plan(view, linear, certainty, self._typical_variance, shared=count > 0)
+        typical = order[: len(order) // 4 + 1 if plan is None else plan.targets]
+        self._typical_variance = float(variance[typical].mean())
+        self._plan = plan or make_plan(
+            view, linear, np.abs(centred[order]), self._typical_variance, shared=count > 0
+        )
         self._targets, confident = np.split(order, [self._plan.targets])
         self._errors = DeliberateErrors(confident[::-1], centred, variance)
         self._model = ObservationModel(view.disclosure, self._linear)
