@@ -235,6 +235,14 @@ def a_category_in_the_test_rows_alone(rows):
     return Release(rows.with_columns(source=scrambled(level * 25 // len(rows))))
 
 
+@leaks("column:lane", "column:batch")
+def two_keys_in_the_test_rows_alone(rows):
+    is_odd = pl.when(TEST).then(hint(rows, 2) > 1).otherwise(noise(rows, 4) > 0)
+    lane = drawn(rows, 6)
+    batch = drawn(rows, 3, 5) * 2 + (lane + is_odd.cast(pl.Int64)) % 2
+    return Release(rows.with_columns(lane=lane, batch=batch, device=drawn(rows, 5, 6)))
+
+
 @leaks("column:weight")
 def a_number_that_only_the_test_file_has(rows):
     return Release(rows.with_columns(weight=hint(rows, 0.6)), test_only=("weight",))

@@ -1,16 +1,16 @@
 """The search for the mildest changes that close a release's open channels."""
 
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from recleak.core.errors import InputError
 from recleak.core.measurement import Measurement
+from recleak.core.parallel import parallel_map
 from recleak.data.splits import Split
+from recleak.harden.screening import is_closed, is_suspect
 from recleak.harden.settings import HardenSettings
 from recleak.harden.variants import Remedies, Variants, changed
-from recleak.order.audit import audit_channels, built_in_channels
 from recleak.order.channels.joint import JointColumnsChannel, open_columns
 from recleak.order.remedies import (
     TIME_REMEDIES,
@@ -27,6 +27,7 @@ from recleak.order.remedies.stand_ins import find_stand_ins
 from recleak.order.remedies.time import TIME_CHANGES, CoarsenTime
 from recleak.order.results import ChannelResult, OrderResult
 from recleak.order.settings import OrderSettings
+from recleak.tasks import Problem
 
 _AFFORDABLE = 0.4
 """The share of the tolerance that honest models may lose where ratings are cut in time."""
@@ -40,14 +41,6 @@ class RemedyPlan:
     split: Split
     removed: tuple[tuple[int, int], ...]
     """The training and the test rows that each takes away."""
-
-
-def is_suspect(result: ChannelResult) -> bool:
-    """A leak, a likely one, or what could not be attacked. A wide interval alone is none."""
-    outcome = result.outcome
-    if isinstance(outcome, Measurement):
-        return outcome.gain.value > outcome.tolerance
-    return outcome.verdict == "inconclusive"
 
 
 def _half_of_joint_leak(audit: OrderResult) -> list[ChannelResult]:
@@ -76,7 +69,7 @@ class Search:
         for result in self._in_order(filter(is_suspect, source.channels)):
             # The shuffle and earlier remedies may be enough. They leave the times as they are.
             may_be_closed = isinstance(result.outcome, Measurement) and result.name != "time"
-            if not (may_be_closed and self._closes(result.remedies, None)):
+            if not (may_be_closed and all(self._close(result.remedies, [None]))):
                 self._choose(result.remedies, self._usable(result.remedies))
         for result in source.channels:
             # Each bar of a histogram may pass alone, where together they give the answers.
@@ -138,15 +131,36 @@ class Search:
 
     def _choose(self, remedies: Remedies, steps: Remedies) -> None:
         """Take the first step that closes the channels with these remedies, or else the last."""
-        closes = partial(self._closes, remedies)
-        # Coarser times never say more, so a bisection finds the finest that will do.
         units = [step for step in steps if isinstance(step, CoarsenTime)]
-        if (first := bisect_left(units, True, key=closes)) < len(units):
+        if (first := self._finest(remedies, units)) < len(units):
             self._chosen[remedies] = units[first]
         elif steps:
-            self._chosen[remedies] = next(filter(closes, steps[len(units) : -1]), steps[-1])
+            closing = (
+                step for step in steps[len(units) : -1] if all(self._close(remedies, [step]))
+            )
+            self._chosen[remedies] = next(closing, steps[-1])
 
-    def _closes(self, remedies: Remedies, step: Transform | None) -> bool:
+    def _finest(self, remedies: Remedies, units: Sequence[Transform]) -> int:
+        """Coarser times never say more, so a bisection will do. It tries two units at a time."""
+        low, high = 0, len(units)
+        while low < high:
+            middle = (low + high) // 2
+            first = max(low, middle - 1)
+            closed = self._close(remedies, units[first : middle + 1])
+            if any(closed):
+                high = first + closed.index(True)
+            if not closed[0]:
+                low = high if any(closed) else middle + 1
+        return high
+
+    def _close(self, remedies: Remedies, steps: Sequence[Transform | None]) -> list[bool]:
+        """Whether each step would close the channels with these remedies."""
+        problems = [self._variant(remedies, step) for step in steps]
+        closes = partial(is_closed, self._order, remedies, self._cleared)
+        return parallel_map(closes, problems, label="Trying a change")
+
+    def _variant(self, remedies: Remedies, step: Transform | None) -> Problem | None:
+        """The release with this step and all others so far, unless it is out of the question."""
         sample = self._source.problem.split
         others = [taken for each, taken in self._chosen.items() if each != remedies]
         try:
@@ -154,21 +168,13 @@ class Search:
             problem = self._variants.problem(candidate)
         except InputError:
             # A cut may be impossible, as where all rows share a few moments.
-            return False
+            return None
         if step == CutInTime() and sample.task == "rating":
             loss = self._variants.loss(self._complete(others, sample), candidate)
             tolerance = self._order.tolerance or problem.metric.tolerance(problem.answers)
             if loss > _AFFORDABLE * tolerance:
-                return False
-        for channel in built_in_channels(problem, self._order):
-            if channel.remedies[-1:] == remedies[-1:] and channel.name not in self._cleared:
-                alone = self._order.model_copy(update={"channels": (channel,)})
-                [result] = audit_channels(problem, alone).channels
-                # Coarser times cost little, so they must clear their channels outright.
-                is_open = result.outcome.verdict == "inconclusive" and remedies == TIME_REMEDIES
-                if is_suspect(result) or is_open:
-                    return False
-        return True
+                return None
+        return problem
 
     def _complete(self, chosen: Iterable[Transform], split: Split) -> Remedies:
         """These in their order, with what they make necessary."""

@@ -50,6 +50,8 @@ class Evaluator:
     tolerance: float
     channel_count: int
     seed: int
+    verdicts_only: bool = False
+    """Spares the null of a channel that is clear without it, whose gain is then overstated."""
 
     def measure(self, channel: Channel) -> ChannelResult:
         obstacle = channel.obstacle(self.problem.public)
@@ -65,7 +67,7 @@ class Evaluator:
         features = channel.features(problem.public, problem.baseline, self.seed)
         attempt, reference = self._attempt(features), self._start_terms
         outcome = self._measurement(attempt, reference)
-        is_negligible = outcome.gain.value < _NEGLIGIBLE * self.tolerance
+        is_negligible = self.verdicts_only or outcome.gain.value < _NEGLIGIBLE * self.tolerance
         if channel.refits or outcome.verdict != "none-found" or not is_negligible:
             outcome, reference = self._beyond_null(channel, features, attempt)
         if channel.refits:

@@ -17,7 +17,7 @@ from recleak.models.line import Line
 from recleak.models.windows import WindowFeatures
 from recleak.order.channels.attributes import aggregate_features
 from recleak.order.channels.base import ColumnChannel, Features
-from recleak.order.channels.guesses import cell_guesses
+from recleak.order.channels.guesses import cell_guesses, mean_of_others
 from recleak.order.channels.other_rows import other_row_features
 from recleak.order.channels.related import RelatedColumns, identity, key_of
 from recleak.tasks import Public
@@ -49,10 +49,12 @@ class RowColumnChannel(ColumnChannel):
         own = own_features(cells, public, baseline)
         if column.is_known:
             return features + Features(ordinary=[] if column.aggregate else own)
+        guesses = cell_guesses(cells, rows, baseline)
         if column is self.column:
             # A scrambled column has no partners, and would only borrow what they leak.
             own += self._with_partners(cells, baseline)
-        return features + Features(own, cell_guesses(cells, rows, baseline))
+            guesses |= self._with_test_partners(cells, baseline)
+        return features + Features(own, guesses)
 
     def null(self, public: Public, rng: np.random.Generator) -> Public:
         """A column that only training has may follow its own row's label, and still does here."""
@@ -81,6 +83,14 @@ class RowColumnChannel(ColumnChannel):
         return [
             m for each in partners for at in rows for m in each.matches(cells, at, candidates.item)
         ]
+
+    def _with_test_partners(self, cells: ColumnValues, baseline: Baseline) -> dict[str, Floats]:
+        own, score, guesses = baseline.test_candidates.row, baseline.score[baseline.tested], {}
+        for place, key in enumerate(self.related.test_keys(self.column.name), 1):
+            keys = joint_key(key_of(cells)[own], key[own]), key[own]
+            jointly, alone = (mean_of_others(each, score - score.mean()) for each in keys)
+            guesses[f"its value together with another column's ({place})"] = jointly - alone
+        return guesses
 
     def _with_partners(self, cells: ColumnValues, baseline: Baseline) -> list[Floats]:
         """What two columns tell together, less what the other one tells alone."""

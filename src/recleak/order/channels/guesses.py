@@ -64,6 +64,11 @@ def _phase_means(phase: Ints, values: Floats) -> tuple[Floats, Ints]:
     return np.bincount(phase, values) / np.maximum(sizes, 1), sizes
 
 
+def mean_of_others(key: Ints, centred: Floats) -> Floats:
+    """For each row, the shrunken mean of the other rows with its key."""
+    return np.asarray((np.bincount(key, centred)[key] - centred) / (np.bincount(key)[key] + 1))
+
+
 def cell_guesses(
     cells: ColumnValues, at: Ints, baseline: Baseline, of: str = ""
 ) -> dict[str, Floats]:
@@ -83,8 +88,7 @@ def cell_guesses(
     bins = np.nan_to_num(rank * _BINS, nan=_BINS).astype(np.int32)
     keys = [*keys_of(cells), telling_part(cells, own, score)]
     for place, key in enumerate([bins, *(key[own] for key in keys if key is not None)]):
-        others = (np.bincount(key, score)[key] - score) / (np.bincount(key)[key] + 1)
-        guesses[f"the honest scores of rows like it ({place + 1})"] = others
+        guesses[f"the honest scores of rows like it ({place + 1})"] = mean_of_others(key, score)
     if has_words(cells):
         words = cells.words[0][code]
         weight = 1 / (words.sum(0) + _BINS)

@@ -1,6 +1,10 @@
-"""Which columns say something only together. The training labels alone tell."""
+"""Which columns say something only together.
+
+The training labels tell. In the test rows, which may differ, the honest scores stand in for them.
+"""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice
@@ -44,6 +48,10 @@ class RelatedColumns:
         """The keys of all rows that share labels jointly with this column, and not alone."""
         return [self._keys[other] for other in self._partners[name][:_MOST_PARTNERS]]
 
+    def test_keys(self, name: str) -> list[Ints]:
+        """Likewise among the test rows alone, and for the other columns of the rows."""
+        return [self._keys[other] for other in self._test_partners[name][:_MOST_PARTNERS]]
+
     def close_to(self, name: str) -> list[tuple[ColumnValues, Ints]]:
         """The columns that are nearly this one, or often equal to it, and each row's cell."""
         cells, sample = self.public.columns[name].cells, self._sample
@@ -83,15 +91,26 @@ class RelatedColumns:
 
     @cached_property
     def _partners(self) -> dict[str | int, list[str | int]]:
-        pairs = [
-            pair for pair in islice(combinations(self._keys, 2), _MOST_PAIRS) if self._is_open(pair)
-        ]
         fold, train = self.baseline.folds[-1], self.public.train
         # Whole users, so that the rows of one sitting stay together.
         rows = np.argsort(train.user, kind="stable")
-        rows = rows[fold.known[rows]][: np.clip(_MOST_WORK // max(len(pairs), 1), *_ROWS)]
-        residual = fold.residual_and_label[0][rows].astype(np.float64)
-        keys = {name: dense_codes(key[rows])[1].astype(np.intp) for name, key in self._keys.items()}
+        rows = rows[fold.known[rows]]
+        return self._search(self._keys, rows, fold.residual[rows])
+
+    @cached_property
+    def _test_partners(self) -> dict[str | int, list[str | int]]:
+        names = [name for name in self._cells if self.public.columns[name].level == "row"]
+        rows, score = self.baseline.test_candidates.row, self.baseline.score[self.baseline.tested]
+        return self._search(names, rows, score)
+
+    def _search(
+        self, names: Collection[str | int], rows: Ints, target: Floats
+    ) -> dict[str | int, list[str | int]]:
+        """For each key, the others with which it explains the rows' `target`, best first."""
+        pairs = [*filter(self._is_open, islice(combinations(names, 2), _MOST_PAIRS))]
+        most = np.clip(_MOST_WORK // max(len(pairs), 1), *_ROWS)
+        rows, residual = rows[:most], target[:most].astype(np.float64)
+        keys = {name: dense_codes(self._keys[name][rows])[1].astype(np.intp) for name in names}
         alone = {name: _without(key, residual) for name, key in keys.items()}
         strength = {
             (a, b): _shared(keys[a], keys[b], _without(keys[b], alone[a])) for a, b in pairs
