@@ -116,7 +116,7 @@ def _hits(rankings: list[Any], relevant: list[Any]) -> Hits:
     if not ranks:
         _require_alike(rankings, relevant)
     sizes, wanted = (np.fromiter(map(len, each), np.intp) for each in (rankings, relevant))
-    found, width = np.diff(np.fromiter(ends, np.intp), prepend=0), sizes.max() + 1
+    found, width = np.ediff1d(np.fromiter([0, *ends], np.intp)), sizes.max() + 1
     query = np.repeat(np.arange(len(sizes)), found)
     above = np.sort(query * width + np.fromiter(ranks, np.intp, len(ranks))) - query * width
     ones, earlier = np.ones_like(query), np.arange(len(query)) - (found.cumsum() - found)[query]

@@ -50,7 +50,9 @@ def groupings_of(problem: Problem, places: Ints, rehearsed: Floats) -> list[Grou
         for name, code in column_codes("day", pl.Series(public.time[row] // _DAY)):
             found.append(grouping(name, code, code[: len(known)], _NEW_DAY, _LEFT_OVER))
     shown = np.bincount(train.item, minlength=train.n_items)[item]
-    models = {f"blend:{name}": score - model.score for name, score in model.simple_scores.items()}
+    models: dict[str, Floats] = {
+        f"blend:{name}": score - model.score for name, score in model.simple_scores.items()
+    }
     if not problem.metric.ranks_only:
         models["calibration"] = model.score
     for name, code in chain(

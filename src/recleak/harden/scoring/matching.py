@@ -119,7 +119,7 @@ def _places(ids: Ints, test_ids: Ints) -> Ints:
     by_rank[given] = np.arange(len(ids))
     if np.count_nonzero(by_rank >= 0) < len(ids):
         _refuse_any(_repeats(np.sort(ids)), "a repeated id")
-    places = by_rank[wanted]
+    places: Ints = by_rank[wanted]
     _refuse_any(test_ids[places < 0], "no prediction for an id")
     return places
 

@@ -79,9 +79,9 @@ class ListGroups(ProbingAttack):
         level = -float((lists.worth - half * is_error) @ hits) / view.public_rows
         slope = len(mean) / view.public_rows
         linear = LinearisedMetric(view.metric, -1.0, 1.0, 0.0, slope, level, mean, spread)
-        effects = shifts.multiply(self.weight * prior.slope * seen) @ members.T
-        effects = sparse.csr_array(effects.multiply(deviation))
-        effects.resize(len(mean), len(kept))
+        response = shifts.multiply(self.weight * prior.slope * seen) @ members.T
+        unmoved = sparse.csr_array((count, len(kept)))
+        effects = sparse.csr_array(sparse.vstack([response.multiply(deviation), unmoved]))
         blur = (_INTERACTION * noise.sum()) ** 0.5 / view.public_rows
         rules = replace(view.disclosure, noise=float(np.hypot(view.disclosure.noise, blur)))
 

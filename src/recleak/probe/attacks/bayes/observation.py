@@ -34,7 +34,7 @@ class ObservationModel:
         return fixed + spread if self._rules.paired else fixed
 
     def noise(self, near: float) -> float:
-        return self._linear.width(self._rules.noise, near=near) ** 2
+        return self._rules.noise and self._linear.width(self._rules.noise, near=near) ** 2
 
     def aim(self, forecast: Normal, spread: float, *, reserve: float, queries: int) -> float:
         """Where the forecast should lie for the answer to teach the most.
