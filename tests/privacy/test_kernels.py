@@ -8,10 +8,10 @@ from scipy.special import expit, logsumexp
 
 from recleak.data.ratings import NANOSECONDS
 from recleak.privacy.attacks.base import Guess
-from recleak.privacy.attacks.flip_kernels import weigh_flips
+from recleak.privacy.attacks.kernels import add_kind, fit_runs
 from recleak.privacy.attacks.linkage import AuxiliaryKnowledge, link
 from recleak.privacy.attacks.membership import closest_rows
-from recleak.privacy.cell_models.kernels import weight_within
+from recleak.privacy.cell_models.kernels import add_weight_within
 from recleak.privacy.cell_models.low_rank import LowRankModel
 from tests.privacy import oracle
 from tests.privacy.samples import tasteful, truth
@@ -51,21 +51,19 @@ def test_the_closest_rows_have_the_highest_correlation(cells):
 
 
 @pytest.mark.parametrize("runs", [[0, 1, 2, 3], [0, 2, 5], [0, 900, 2000]])
-def test_flips_are_summed_over_kinds_and_runs_without_underflow(runs):
-    rng, size, keep, prior = np.random.default_rng(0), runs[-1], 0.7, np.array([0.4, 0.6])
-    signs = rng.choice(np.float32([-1, 1]), size)
-    real, odds = rng.random(size, np.float32), np.exp(rng.standard_normal((2, size), np.float32))
-    kinds = np.arange(2), np.float32([0.5, 2]), prior
-    sums, users, log_likelihood = weigh_flips(
-        np.array(runs), np.array([0, len(runs) - 1]), signs, real, odds, kinds, keep
-    )
-    said = 0.8 * real * 0.998 * signs * (expit(np.log(odds * kinds[1][:, None], dtype=float)) - 0.5)
-    kept = np.add.reduceat(np.log(0.5 + said), runs[:-1], axis=1) + np.log(keep)
-    inverted = np.add.reduceat(np.log(0.5 - said), runs[:-1], axis=1) + np.log(1 - keep)
-    joint = np.logaddexp(kept, inverted).sum(axis=1) + np.log(prior)
-    assert log_likelihood == pytest.approx(logsumexp(joint), rel=1e-5)
-    assert users == pytest.approx(np.exp(joint - logsumexp(joint)), abs=1e-4)
-    assert sums[0, runs[:-1]] == pytest.approx(users @ expit(kept - inverted), abs=1e-4)
+def test_the_flips_of_a_users_runs_are_weighed_without_underflow(runs):
+    rng, runs, keep = np.random.default_rng(0), np.array(runs), 0.7
+    real, lean = rng.random(runs[-1], np.float32), rng.random(runs[-1], np.float32) - 0.5
+    p_kept, fit, sums = np.empty_like(real), np.empty(1), np.zeros((5, runs[-1]), np.float32)
+    fit_runs(runs, np.array([0, len(runs) - 1]), real, lean, keep, p_kept, fit)
+    add_kind(runs[[0, -1]], np.float32([0.25]), real, lean, p_kept, sums)
+    terms = np.log(0.5 + np.outer([0.8, -0.8], real * lean))
+    of_runs = np.add.reduceat(terms, runs[:-1], axis=1) + np.log([[keep], [1 - keep]])
+    assert fit[0] == pytest.approx(logsumexp(of_runs, axis=0).sum(), rel=1e-5)
+    with_cell = np.repeat(of_runs, np.diff(runs), axis=1)
+    assert sums[0] == pytest.approx(0.25 * expit(np.subtract(*with_cell)), abs=1e-4)
+    without_cell = expit(np.subtract(*(with_cell - terms)))
+    assert sums[1] / (sums[1] + sums[2]) == pytest.approx(without_cell, abs=1e-4)
 
 
 def test_the_weight_near_a_cell_is_that_of_its_window(cells):
@@ -73,7 +71,8 @@ def test_the_weight_near_a_cell_is_that_of_its_window(cells):
     asked = cells.at_pairs(np.arange(0, 60 * 40, 7))
     window = np.abs(np.subtract.outer(np.arange(40), np.arange(40))) <= 3
     expected = (cells.matrix(weights) @ window)[asked.user, asked.item]
-    near = weight_within(cells.starts, cells.item, weights, asked.user, asked.item, 3)
+    near = np.zeros(len(asked), np.float32)
+    add_weight_within(cells.starts, cells.item, weights, asked.user, asked.item, 3, near)
     assert near == pytest.approx(expected, abs=1e-5)
 
 

@@ -194,7 +194,7 @@ def test_the_reference_is_as_far_from_a_releases_people_as_the_population_is():
     scheme = SimpleNamespace(mask=lambda people, key: people)
     cohort = invented_cohorts(cells, scheme, 0)[0]
     in_reference = cells.user_ids.is_in(cohort.reference.user_ids.implode()).to_numpy()
-    assert not (in_reference & (cohort.is_target | cohort.controls)).any()
+    assert not (in_reference & cohort.is_target).any()
     for release in cohort.releases:
         is_member = cells.user_ids.is_in(release.cells.user_ids.implode()).to_numpy()
         weights = is_member / is_member.sum() - in_reference / in_reference.sum()

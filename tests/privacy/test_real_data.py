@@ -60,7 +60,7 @@ def test_decoys_hold_against_every_attacker_in_either_direction(real_data):
         *(guess.log_odds for guess in trial.guesses.values()),
         *(grid[release.user, release.item] for grid in grids),
         release.liked,
-        release.signs * release.others_of_item(release.signs),
+        release.signs * release.sum_by_item(release.signs)[release.item] - 1,
     ]
     assert all(
         0.35 < auc_within_users(release, truth.holds(release), each) < 0.65 for each in scores

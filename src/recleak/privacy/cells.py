@@ -169,9 +169,13 @@ class Cells:
         """These cells and those of `other`, which must share none with them."""
         from recleak.privacy.kernels import merge_cells
 
-        item, liked = merge_cells(*((each.starts, each.item, each.liked) for each in (self, other)))
+        is_mine = np.empty(len(self) + len(other), dtype=bool)
+        merge_cells(self.starts, self.item, other.starts, other.item, is_mine)
         user = np.repeat(np.arange(self.n_users, dtype=np.int32), self.per_user + other.per_user)
-        return self.at(user, item, liked)
+        both = self.at(user, np.empty_like(user))
+        for side, cells in ((is_mine, self), (~is_mine, other)):
+            both.item[side], both.liked[side] = cells.item, cells.liked
+        return both
 
     def places(self, other: Self) -> Ints:
         """Where each cell of `other` stands among these, or -1."""
@@ -181,33 +185,35 @@ class Cells:
         """Like `places`, and quick where each user's items rise. A code of -1 is nowhere."""
         from recleak.privacy.kernels import find_cells
 
-        return find_cells(
-            self.starts, self.item, np.asarray(user, np.int32), np.asarray(item, np.int32)
+        places = np.empty(len(user), dtype=np.int32)
+        find_cells(
+            self.starts, self.item, np.asarray(user, np.int32), np.asarray(item, np.int32), places
         )
+        return places
 
     def holds(self, other: Self) -> Bools:
         """Whether each cell of `other` is one of these."""
         return self.places(other) >= 0
 
     def sum_by_user(self, values: Numbers) -> Floats:
-        from recleak.privacy.kernels import sums_by
-
-        return sums_by(self.user, values, self.n_users)
+        return _sums(self.user, values, self.n_users)
 
     def sum_by_item(self, values: Numbers) -> Floats:
-        from recleak.privacy.kernels import sums_by
-
-        return sums_by(self.item, values, self.n_items)
+        return _sums(self.item, values, self.n_items)
 
     def top(self, scores: Numbers, counts: Ints) -> Bools:
         """Mark the `counts[u]` highest scores of each user. Ties go to the earlier item."""
         from recleak.privacy.kernels import mark_top
 
-        return mark_top(
-            self.starts,
-            scores if scores.dtype == np.float32 else scores.astype(np.float64),
-            counts.astype(np.int64),
+        marked, counts = (
+            np.empty(len(self), dtype=bool),
+            np.clip(counts, 0, self.per_user).astype(np.int64),
         )
+        for part, block in self.blocks() if len(self) else ():
+            first, last, own = block.user[0], block.user[-1], scores[part].astype(np.float64)
+            starts = self.starts[first : last + 2] - part.start
+            mark_top(starts, own, counts[first : last + 1], own.copy(), marked[part])
+        return marked
 
     def top_expected(self, scores: Numbers, p_real: Floats) -> Bools:
         """Mark as many of each user's highest scores as she is expected to have real cells."""
@@ -220,3 +226,10 @@ class Cells:
         values = np.ones(len(self), dtype=np.float32) if values is None else values
         entries = (values.astype(np.float32, copy=False), self.item, self.starts.astype(np.int32))
         return csr_array(entries, shape=(self.n_users, self.n_items))
+
+
+def _sums(owner: Ints, values: Numbers, size: int) -> Floats:
+    from recleak.privacy.kernels import add_by
+
+    add_by(owner, values, sums := np.zeros(size))
+    return sums

@@ -120,11 +120,12 @@ def match_counts(release: Cells, log_odds: Floats, rated: Floats, *, halves: boo
 
 def _shift(log_odds: Floats, pool: Ints, fakes: Floats) -> Floats:
     """Newton's method, held back a little since counts are rounded."""
-    from recleak.privacy.attacks.kernels import fake_moments
+    from recleak.privacy.attacks.kernels import add_fake_moments
 
     shift, odds = np.zeros(len(fakes)), np.exp(np.minimum(log_odds, 3 * SURE), dtype=np.float32)
     for _ in range(6):
-        mean, variance = fake_moments(odds, pool, np.exp(shift))
+        mean, variance = np.zeros((2, len(fakes)))
+        add_fake_moments(odds, pool, np.exp(shift), mean, variance)
         surplus = mean - fakes - _COUNT_SLACK * shift
         shift += np.clip(surplus / (variance + _COUNT_SLACK), -1.5, 1.5)
     return np.asarray(log_odds + shift.astype(np.float32).take(pool))

@@ -23,6 +23,7 @@ _KINDS_OF_USER = [
 """A grid of slopes and generosities. The last two are users who go against the crowd."""
 _SLOPE, _GENEROSITY = np.array(_KINDS_OF_USER, dtype=np.float32).T
 _SLOPES, _SLOPE_OF_KIND = np.unique(_SLOPE, return_inverse=True)
+_SUREST = 0.499
 _CONTRARY_SHARE = 0.03
 _PRIOR_CELLS = 8.0
 _EDGE = 1e-6
@@ -58,8 +59,6 @@ def infer_flips(
 
     `start` is an earlier result to go on from, whose arrays are overwritten.
     """
-    from recleak.privacy.attacks.flip_kernels import weigh_flips
-
     keep = 0.7 if theta is None else theta
     real = p_real.astype(np.float32, copy=False)
     if start is None:
@@ -75,16 +74,14 @@ def infer_flips(
     for _ in range(rounds):
         reputations = _Reputations(release, real, p_kept)
         keep = float(np.clip(keep, _EDGE, 1 - _EDGE))
-        kinds = _SLOPE_OF_KIND, np.exp(_GENEROSITY), users / users.sum()
+        prior = users / users.sum()
         users, kept_runs, all_runs, log_likelihood = np.full(len(users), 0.1), 0.0, 0.0, 0.0
         for part, block in release.blocks():
-            odds = np.exp(np.outer(_SLOPES, reputations.of(block, real[part], p_kept[part])))
-            starts = run_starts(block, groups)
-            runs = np.append(starts, len(block))
-            first_runs = np.flatnonzero(np.diff(block.user[starts], prepend=-1, append=-1))
-            sums, of_kinds, fit = weigh_flips(
-                runs, first_runs, block.signs, real[part], odds, kinds, keep
+            starts, reputation = (
+                run_starts(block, groups),
+                reputations.of(block, real[part], p_kept[part]),
             )
+            sums, of_kinds, fit = _expect(block, starts, real[part], reputation, prior, keep)
             posterior, kept, inverted, true, false = sums
             p_like[part] = (true * block.liked + false * ~block.liked) / (true + false)
             p_shown_value[part] = (true + false) / (kept + inverted)
@@ -96,6 +93,37 @@ def infer_flips(
             users, log_likelihood = users + of_kinds, log_likelihood + fit
         keep = kept_runs / all_runs if theta is None else keep
     return Flips(p_like, p_shown_value, kept_runs / all_runs, log_likelihood, p_kept, users)
+
+
+def _expect(
+    cells: Cells, starts: Ints, real: Floats, reputation: Floats, prior: Floats, keep: float
+) -> tuple[Floats, Floats, float]:
+    """Sum over each user's kind and each run's flip.
+
+    Returns the sums of `add_kind`, the expected users of each kind, and the log likelihood.
+    """
+    from recleak.privacy.attacks.kernels import add_kind, fit_runs
+
+    runs, first_runs = (
+        np.append(starts, len(cells)),
+        np.flatnonzero(np.diff(cells.user[starts], prepend=-1, append=-1)),
+    )
+    odds, surest = np.exp(np.outer(_SLOPES, reputation)), _SUREST * cells.signs
+    leans, p_kept = np.empty((2, len(prior), len(cells)), dtype=np.float32)
+    joint = np.empty((len(prior), len(first_runs) - 1))
+    for kind, even in enumerate(np.exp(-_GENEROSITY)):
+        like = odds[_SLOPE_OF_KIND[kind]]
+        np.divide(surest * (like - even), like + even, out=leans[kind])
+        fit_runs(runs, first_runs, real, leans[kind], keep, p_kept[kind], joint[kind])
+    joint += np.log(prior)[:, None]
+    evidence = np.logaddexp.reduce(joint, axis=0)
+    p_kind, sums = (
+        np.exp(joint - evidence).astype(np.float32),
+        np.zeros((5, len(cells)), np.float32),
+    )
+    for kind in range(len(prior)):
+        add_kind(runs[first_runs], p_kind[kind], real, leans[kind], p_kept[kind], sums)
+    return sums, p_kind.sum(axis=1), float(evidence.sum())
 
 
 def run_starts(cells: Cells, groups: int | None) -> Ints:

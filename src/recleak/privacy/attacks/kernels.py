@@ -1,114 +1,91 @@
-"""Compiled loops of the attacks. Import this module late: Numba is slow to load."""
+"""Compiled loops of the attacks. Import this module late: Numba is slow to load.
+
+Callers make the arrays, since each NumPy function in a kernel adds to its time to compile.
+"""
+
+import math
+from functools import partial
 
 import numpy as np
 
 from recleak.core.arrays import Floats, Ints
 from recleak.core.compiled import kernel
 
-_LEAST_RATIO = np.nextafter(np.float32(1), np.float32(2))
-"""Above 1, so that every fact adds something to the score of a row that shows it."""
+_CAUTION = np.float32(0.8)
+"""A user's ratings within a group are not independent, so each counts for less than it might."""
+_HALF = np.float32(0.5)
+_NEGLIGIBLE = 1e-6
+"""A kind of user that is less likely than this adds nothing to her cells."""
+_TINY, _STRETCH = 1e-100, 64
+"""Products are rescaled before they underflow. So many factors of 0.1 stay well above that."""
+
+_vector_kernel = partial(kernel, vector=True)
 
 
-@kernel
-def fake_moments(odds: Floats, pool: Ints, scale: Floats) -> tuple[Floats, Floats]:
+@_vector_kernel
+def add_fake_moments(
+    odds: Floats, pool: Ints, scale: Floats, mean: Floats, variance: Floats
+) -> None:
     """The mean and variance of each pool's fakes, once its odds of being real are scaled."""
-    mean, variance = np.zeros(len(scale)), np.zeros(len(scale))
     for cell in range(len(odds)):
         own = np.uint32(pool[cell])
-        p_fake = np.divide(1.0, 1.0 + odds[cell] * scale[own])
+        p_fake = 1.0 / (1.0 + odds[cell] * scale[own])
         mean[own] += p_fake
         variance[own] += p_fake * (1 - p_fake)
-    return mean, variance
 
 
-@kernel
-def find_facts(item: Ints, fortnight: Ints, first: Ints, fortnights: Ints) -> Ints:
-    """The fact that each cell shows, or -1. Item `i` has the rising `fortnights[first[i]:...]`."""
-    facts = np.full(len(item), -1, dtype=np.int32)
-    for cell in range(len(item)):
-        low, size = first[item[cell]], first[item[cell] + 1] - first[item[cell]]
-        while size > 1:
-            low += (size >> 1) * (fortnights[low + (size >> 1)] <= fortnight[cell])
-            size -= size >> 1
-        if size and fortnights[low] == fortnight[cell]:
-            facts[cell] = low
-    return facts
+@_vector_kernel
+def fit_runs(
+    runs: Ints,
+    first_runs: Ints,
+    real: Floats,
+    lean: Floats,
+    keep: float,
+    p_kept: Floats,
+    fits: Floats,
+) -> None:
+    """For one kind: the chance that each cell's run was kept, and each user's log likelihood.
 
-
-@kernel
-def ratios_by_fact(
-    user: Ints,
-    fact: Ints,
-    p_real: Floats,
-    p_like: Floats,
-    lengths: Floats,
-    facts: int,
-    trust: float,
-) -> tuple[Ints, Ints, Floats]:
-    """Each fact's likelihood ratio in the rows that show it, as the arrays of a CSR matrix.
-
-    Row `2 f` is for the fact `f` with a dislike, and the next for it with a like. An empty `p_like`
-    puts all in the first. `trust` is the odds against a mistake.
+    Run `r` starts at the cell `runs[r]`, and user `u` at the run `first_runs[u]`. A real rating in
+    a kept run shows its value with a chance of a half, plus its `lean`.
     """
-    starts, totals = np.zeros(2 * facts + 2, dtype=np.int64), np.zeros(2 * facts)
-    rows, ratios = np.empty(0, dtype=np.int32), np.empty(0, dtype=np.float32)
-    for is_counting in (True, False):
-        for cell in range(len(user)):
-            if fact[cell] < 0 or p_real[cell] == 0:
-                continue
-            like, drawn = p_like[cell] if len(p_like) else 0.0, p_real[cell] / lengths[user[cell]]
-            first, last = int(like == 1), int(like > 0)
-            for value in range(first, last + 1):
-                place, chance = 2 * fact[cell] + value, drawn * (like if value else 1 - like)
-                if is_counting:
-                    starts[place + 2] += 1
-                    totals[place] += chance
-                else:
-                    ratio = 1 + trust * len(lengths) * chance / totals[place]
-                    rows[starts[place + 1]] = user[cell]
-                    ratios[starts[place + 1]] = max(ratio, _LEAST_RATIO)
-                    starts[place + 1] += 1
-        if is_counting:
-            starts = np.cumsum(starts)
-            rows, ratios = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
-    return starts[:-1], rows, ratios
+    for user in range(len(fits)):
+        likelihood, fit = 1.0, 0.0
+        for run in range(first_runs[user], first_runs[user + 1]):
+            kept, inverted, first, stop = keep, 1 - keep, runs[run], runs[run + 1]
+            while first < stop:
+                last = first + _STRETCH if first + _STRETCH < stop else stop
+                for cell in range(np.uint64(first), np.uint64(last)):
+                    said = _CAUTION * real[cell] * lean[cell]
+                    kept *= _HALF + said
+                    inverted *= _HALF - said
+                either, first = kept + inverted, last
+                kept, inverted, likelihood = kept / either, inverted / either, likelihood * either
+                if likelihood < _TINY:
+                    likelihood, fit = 1.0, fit + math.log(likelihood)
+            for cell in range(np.uint64(runs[run]), np.uint64(stop)):
+                p_kept[cell] = kept
+        fits[user] = fit + math.log(likelihood)
 
 
-@kernel
-def best_rows(
-    by_fact: tuple[Ints, Ints, Floats],
-    known: Ints,
-    ends: Ints,
-    offsets: tuple[Floats, Floats],
-    scale: Floats,
-    keep: int,
-) -> tuple[Ints, Floats]:
-    """Steps by people by the `keep` best rows that share a fact, and their scores.
+@_vector_kernel
+def add_kind(
+    starts: Ints, p_kind: Floats, real: Floats, lean: Floats, p_kept: Floats, sums: Floats
+) -> None:
+    """Add one kind's part to five rows of `sums`. The first is the chance that the run was kept.
 
-    `by_fact` is a CSR matrix of positive evidence. In step `s`, person `p` adds the facts
-    `known[ends[p, s] : ends[p, s + 1]]`. A score is the evidence, less the `offsets` of the person
-    and of the row, times the row's `scale`.
+    The others have the cell's own term divided out, which leaves what the other cells say. Two are
+    for a kept and an inverted run, and two for each of those together with the value that is shown.
     """
-    (starts, rows, evidence), (of_person, of_row) = by_fact, offsets
-    people, steps = len(ends), ends.shape[1] - 1
-    best, scores = np.full((steps, people, keep), -1), np.full((steps, people, keep), -np.inf)
-    totals, touched = np.zeros(len(scale)), np.empty(len(scale) + 1, dtype=np.uint32)
-    for person in range(people):
-        count = 0
-        for step in range(steps):
-            for fact in known[ends[person, step] : ends[person, step + 1]]:
-                for entry in range(np.uint64(starts[fact]), np.uint64(starts[fact + 1])):
-                    row = touched[np.uint32(count)] = np.uint32(rows[entry])
-                    count += totals[row] == 0
-                    totals[row] += evidence[entry]
-            leaders, leads = best[step, person], scores[step, person]
-            for row in touched[:count]:
-                score, rank = (totals[row] - of_person[person] - of_row[row]) * scale[row], keep - 1
-                if score > leads[rank]:
-                    while rank and score > leads[rank - 1]:
-                        leaders[rank], leads[rank] = leaders[rank - 1], leads[rank - 1]
-                        rank -= 1
-                    leaders[rank], leads[rank] = row, score
-        for row in touched[:count]:
-            totals[row] = 0
-    return best, scores
+    for user in range(len(p_kind)):
+        weight = p_kind[user]
+        if weight > _NEGLIGIBLE:
+            for cell in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
+                own, share = lean[cell], weight * p_kept[cell]
+                said = _CAUTION * real[cell] * own
+                if_kept, if_inverted = share / (_HALF + said), (weight - share) / (_HALF - said)
+                sums[0, cell] += share
+                sums[1, cell] += if_kept
+                sums[2, cell] += if_inverted
+                sums[3, cell] += if_kept * (_HALF + own)
+                sums[4, cell] += if_inverted * (_HALF - own)

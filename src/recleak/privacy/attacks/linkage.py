@@ -7,7 +7,7 @@ score is the log likelihood ratio of the facts, so a rare fact in a short row co
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -24,6 +24,8 @@ CANDIDATES = 8
 _FORTNIGHT = 14 * 86_400 * NANOSECONDS
 _LEAST_MISTAKES = 0.02
 """No fact is trusted wholly, so that one mistake cannot rule out the right row."""
+_ABOVE_ONE = np.nextafter(np.float32(1), np.float32(2))
+"""So that every fact adds something to the score of a row that shows it."""
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,6 @@ class Matches:
     rows: Ints
     scores: Floats
 
-    @classmethod
-    def of(cls, rows: Ints, scores: Floats) -> Self:
-        return cls(rows, np.where(rows >= 0, scores, 0.0))
-
     @property
     def single_row(self) -> Ints:
         """The best row where it beats every other, and else -1."""
@@ -73,8 +71,6 @@ def link(
 
     `show_rate` is the chance that a real rating is shown.
     """
-    from recleak.privacy.attacks.kernels import best_rows, ratios_by_fact
-
     cells, mistakes = release.cells, max(1 - show_rate * (1 - facts.wrong_share), _LEAST_MISTAKES)
     known = np.flatnonzero(facts.turn < counts[-1])
     turns = facts.person[known].astype(np.int64) * counts[-1] + facts.turn[known]
@@ -85,21 +81,55 @@ def link(
     count, of_known, p_like = int(of_known.max()) + 1, 2 * of_known, release.p_real[:0]
     if detail != "items" and facts.liked is not None:
         of_known, p_like = of_known + facts.liked[known], release.likes
-    p_real, p_like = (each.astype(np.float32, copy=False) for each in (release.p_real, p_like))
-    starts, rows, ratios = ratios_by_fact(
-        cells.user, of_cells, p_real, p_like, release.per_user, count, (1 - mistakes) / mistakes
-    )
-    by_fact, offsets = (
-        (starts, rows, np.log(ratios, out=ratios)),
-        (np.zeros(facts.people), np.zeros(cells.n_users)),
-    )
-    found = best_rows(by_fact, of_known, ends, offsets, np.ones(cells.n_users), CANDIDATES)
-    return list(map(Matches.of, *found))
+    by_fact = _evidence(release, of_cells, count, p_like, trust=(1 - mistakes) / mistakes)
+    terms = np.zeros(facts.people), np.zeros(cells.n_users), np.ones(cells.n_users)
+    return best_rows(by_fact, of_known, ends, terms)
+
+
+def best_rows(
+    by_fact: tuple[Ints, Ints, Floats],
+    known: Ints,
+    ends: Ints,
+    terms: tuple[Floats, Floats, Floats],
+) -> list[Matches]:
+    """For each step, the best of the rows that share a fact with each person.
+
+    `by_fact` is the three arrays of a CSR matrix of positive evidence, facts by rows. In step `s`,
+    person `p` adds the facts `known[ends[p, s] : ends[p, s + 1]]`. A score is the evidence, less
+    the person's term and the row's, times the row's last term.
+    """
+    from recleak.privacy.attacks.linkage_kernels import rank_rows
+
+    shape, count = (ends.shape[1] - 1, len(ends), CANDIDATES), len(terms[1])
+    rows, scores = np.full(shape, -1), np.full(shape, -np.inf)
+    room = np.zeros(count), np.empty(count + 1, dtype=np.uint32)
+    rank_rows(*by_fact, known, ends, terms, room, rows, scores)
+    return list(map(Matches, rows, np.where(rows >= 0, scores, 0.0)))
+
+
+def _evidence(
+    release: Guess, fact: Ints, facts: int, p_like: Floats, *, trust: float
+) -> tuple[Ints, Ints, Floats]:
+    """Each fact's log likelihood ratio in each row. `trust` is the odds against a mistake."""
+    from recleak.privacy.attacks.linkage_kernels import list_by_fact
+
+    cells, sizes = release.cells, np.zeros(2 * facts, dtype=np.int64)
+    drawn = np.repeat((1 / np.maximum(release.per_user, 1e-30)).astype(np.float32), cells.per_user)
+    drawn *= release.p_real
+    columns = cells.user, fact, drawn, p_like.astype(np.float32, copy=False)
+    list_by_fact(*columns, sizes, cells.user[:0], drawn[:0])
+    starts = np.append(0, np.cumsum(sizes))
+    rows, ratios = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
+    list_by_fact(*columns, starts[:-1].copy(), rows, ratios)
+    usual = np.maximum(np.add.reduceat(ratios, starts[:-1][sizes > 0]), 1e-20) / cells.n_users
+    ratios *= np.repeat(np.float32(trust) / usual, sizes[sizes > 0])
+    ratios += _ABOVE_ONE
+    return starts, rows, np.log(ratios, out=ratios)
 
 
 def _numbered_facts(item: Ints, time: Ints | None, cells: Cells) -> tuple[Ints, Ints]:
     """A number for each known item, or item and fortnight, and for the cells that show one."""
-    from recleak.privacy.attacks.kernels import find_facts
+    from recleak.privacy.attacks.linkage_kernels import find_facts
 
     if time is None or cells.time is None:
         items, of_known = np.unique(item, return_inverse=True)
@@ -111,4 +141,5 @@ def _numbered_facts(item: Ints, time: Ints | None, cells: Cells) -> tuple[Ints, 
     items, fortnights = known[firsts].T.copy()
     shown = np.floor_divide(cells.time, _FORTNIGHT, out=np.empty_like(cells.item), casting="unsafe")
     first = np.searchsorted(items, np.arange(cells.n_items + 1))
-    return of_known, find_facts(cells.item, shown, first, fortnights)
+    find_facts(cells.item, shown, first, fortnights, of_cells := np.empty_like(shown))
+    return of_known, of_cells

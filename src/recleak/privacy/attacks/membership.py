@@ -11,7 +11,7 @@ from recleak.core.seeds import generator
 from recleak.data.sampling import choose_users
 from recleak.models.svd import truncated_svd
 from recleak.privacy.attacks.base import Guess
-from recleak.privacy.attacks.linkage import CANDIDATES, AuxiliaryKnowledge, Matches
+from recleak.privacy.attacks.linkage import AuxiliaryKnowledge, Matches, best_rows
 from recleak.privacy.cells import Cells
 
 _RANK, _STRANGERS, _MODELLED_CELLS = 32, 1000, 300_000
@@ -90,8 +90,6 @@ def closest_rows(histories: Cells, rows: Cells) -> Matches:
     """
     from scipy.sparse import csr_array
 
-    from recleak.privacy.attacks.kernels import best_rows
-
     by_value, width = histories.has_values and rows.has_values, 2 * rows.n_items
     mine, theirs = (2 * cells.item + (cells.liked & by_value) for cells in (histories, rows))
     rate = (np.bincount(theirs, minlength=width) + 1) / (rows.n_users + 2)
@@ -109,12 +107,6 @@ def closest_rows(histories: Cells, rows: Cells) -> Matches:
     matrix = csr_array(entries, shape=(rows.n_users, width)).tocsc()
     by_column = matrix.indptr.astype(np.int64), matrix.indices, np.asarray(matrix.data)
     ends = np.column_stack([histories.starts[:-1], histories.starts[1:]])
-    (best,), (scores,) = best_rows(
-        by_column,
-        mine.astype(np.int64),
-        ends,
-        (my_overlap, their_overlap),
-        1 / their_length,
-        CANDIDATES,
-    )
-    return Matches.of(best, scores / my_length[:, None])
+    terms = my_overlap, their_overlap, 1 / their_length
+    (best,) = best_rows(by_column, mine.astype(np.int64), ends, terms)
+    return Matches(best.rows, best.scores / my_length[:, None])

@@ -120,12 +120,12 @@ class _Vicinity:
 
     def lift(self, cells: Cells, own: Floats) -> Floats:
         """The log of the user's weight near each cell, over what her activity would explain."""
-        from recleak.privacy.cell_models.kernels import weight_within
+        from recleak.privacy.cell_models.kernels import add_weight_within
 
         grid = self._grid.starts, self._grid.item, self._weights
-        near = sum(
-            weight_within(*grid, cells.user, cells.item, reach) - own for reach in self._reaches
-        )
+        near = -len(self._reaches) * own
+        for reach in self._reaches:
+            add_weight_within(*grid, cells.user, cells.item, reach, near)
         usual = self._activity.take(cells.user) * self._usual.take(cells.item)
         return np.asarray(np.log((near + 1) / (usual + 1)))
 

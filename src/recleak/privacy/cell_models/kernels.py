@@ -1,4 +1,7 @@
-"""Compiled loops of the cell models. Import this module late: Numba is slow to load."""
+"""Compiled loops of the cell models. Import this module late: Numba is slow to load.
+
+Callers make the arrays, since each NumPy function in a kernel adds to its time to compile.
+"""
 
 from functools import partial
 
@@ -15,21 +18,17 @@ def product(
     starts: Ints, item: Ints, weights: Floats, scale: Floats, dense: Floats, out: Floats
 ) -> None:
     """Put `matrix @ dense` in a zeroed `out`. The matrix is `weights`, with scaled rows."""
-    for user in np.flatnonzero(scale):
+    for user in range(len(scale)):
+        if not scale[user]:
+            continue
         row, stop = out[user], starts[user + 1]
-        # Four cells at a time, so that their rows are fetched from memory together.
-        rest = stop - (stop - starts[user]) % 4
-        for cell in range(starts[user], rest, 4):
-            a, b, c, d = item[cell], item[cell + 1], item[cell + 2], item[cell + 3]
-            wa, wb, wc, wd = weights[cell], weights[cell + 1], weights[cell + 2], weights[cell + 3]
+        # Two cells at a time, so that their rows are fetched from memory together.
+        for cell in range(starts[user], stop, 2):
+            second, factor = cell + (cell + 1 < stop), scale[user]
+            a, b = np.uint32(item[cell]), np.uint32(item[second])
+            wa, wb = factor * weights[cell], factor * weights[second] * (second > cell)
             for k in range(len(row)):
-                row[k] += wa * dense[a, k] + wb * dense[b, k] + wc * dense[c, k] + wd * dense[d, k]
-        for cell in range(rest, stop):
-            a, wa = item[cell], weights[cell]
-            for k in range(len(row)):
-                row[k] += wa * dense[a, k]
-        for k in range(len(row)):
-            row[k] *= scale[user]
+                row[k] += wa * dense[a, k] + wb * dense[b, k]
 
 
 @_vector_kernel
@@ -37,7 +36,9 @@ def transposed_product(
     starts: Ints, item: Ints, weights: Floats, scale: Floats, dense: Floats, out: Floats
 ) -> None:
     """Put `matrix.T @ dense` in a zeroed `out`, for the matrix of `product`."""
-    for user in np.flatnonzero(scale):
+    for user in range(len(scale)):
+        if not scale[user]:
+            continue
         row = dense[user]
         for cell in range(starts[user], starts[user + 1]):
             weight, column = scale[user] * weights[cell], np.uint32(item[cell])
@@ -55,9 +56,9 @@ def predict_cells(
     items: Floats,
     mixing: Floats,
     leverage: Floats,
-) -> Floats:
-    """Depths by cells. The last five arguments are the fields of a `LowRankModel`."""
-    out = np.empty((4, len(user)), dtype=np.float32)
+    out: Floats,
+) -> None:
+    """Depths by cells. `fold` to `leverage` are the fields of a `LowRankModel`."""
     for cell in range(len(user)):
         row, column = np.uint32(user[cell]), np.uint32(item[cell])
         part = np.uint32(fold[row])
@@ -68,18 +69,20 @@ def predict_cells(
             second += term * mixing[part, 1, k]
             third += term * mixing[part, 2, k]
             fourth += term * mixing[part, 3, k]
-        for depth, total in enumerate((first, second, third, fourth)):
+        out[0, cell], out[1, cell], out[2, cell], out[3, cell] = first, second, third, fourth
+        for depth in range(len(out)):
             echo = leverage[part, column, depth]
-            out[depth, cell] = (total - own[cell] * echo) / max(1 - echo, 0.1)
-    return out
+            out[depth, cell] = (out[depth, cell] - own[cell] * echo) / (
+                1 - echo if echo < 0.9 else 0.1
+            )
 
 
 @kernel
-def weight_within(
-    starts: Ints, items: Ints, weights: Floats, user: Ints, item: Ints, reach: int
-) -> Floats:
+def add_weight_within(
+    starts: Ints, items: Ints, weights: Floats, user: Ints, item: Ints, reach: int, near: Floats
+) -> None:
     """For sorted pairs, the weight of the user's cells within `reach` items: a sliding window."""
-    near, first, last, stop, total = np.empty(len(user), dtype=np.float32), 0, 0, 0, 0.0
+    first, last, stop, total = 0, 0, 0, 0.0
     for pair in range(len(user)):
         if pair == 0 or user[pair] != user[pair - 1]:
             first = last = starts[user[pair]]
@@ -90,5 +93,4 @@ def weight_within(
         while first < last and items[first] < item[pair] - reach:
             total -= weights[first]
             first += 1
-        near[pair] = total
-    return near
+        near[pair] += total

@@ -72,7 +72,9 @@ class LowRankModel:
         from recleak.privacy.cell_models.kernels import predict_cells
 
         fields = self.fold, self.users, self.items, self.mixing, self.leverage
-        return predict_cells(cells.user, cells.item, own.astype(np.float32), *fields)
+        out = np.empty((len(_DEPTHS), len(cells)), dtype=np.float32)
+        predict_cells(cells.user, cells.item, own.astype(np.float32), *fields, out)
+        return out
 
     def predict_rows(self, users: Ints) -> Floats:
         """Users by items, at the finest depth, as if every cell were empty."""

@@ -23,7 +23,7 @@ from recleak.privacy.schemes import Scheme
 KNOWN_ITEMS = 8
 """Narayanan and Shmatikov's figure: about what a colleague or a public profile would reveal."""
 INVENTED_FOLDS = 8
-_REFERENCE_FOLDS, _CONTROL_FOLDS = (1, 3, 4, 5), (6, 7)
+_REFERENCE_FOLDS = (1, 3, 4, 5)
 """Counted from the fold that is attacked. Fold 1 is in neither release, and folds 3 to 7 in both.
 
 The reference stands for the attacker's knowledge of the population. Outsiders alone would be too
@@ -34,7 +34,8 @@ _FOLDS = 5
 """Where people have their own rows, a release lacks at most one part in so many of them."""
 _FEWEST_TARGETS, _MOST_TARGETS = 1000, 2000
 """With the fewest, an AUC is known well enough to clear a release."""
-_CONTROLS = 300
+_INVENTED_TARGETS, _CONTROLS = 5000, 1200
+"""A model leaks faintly, so it takes more people to tell a small leak from none."""
 _LINKAGE_WORK = 6_000_000
 """In pairs of a known item and a row that shows it."""
 
@@ -137,7 +138,9 @@ class Cohort:
 
 def own_row_cohort(truth: Cells, release: Guess, show_rate: float, seed: int) -> Cohort:
     """For a release on the grid of its truth."""
-    return Cohort(truth, _draw_targets(truth, release.cells, seed), release, seed, show_rate)
+    work = KNOWN_ITEMS * float(truth.per_item @ release.cells.per_item) / len(truth)
+    count = int(np.clip(_LINKAGE_WORK / max(work, 1), _FEWEST_TARGETS, _MOST_TARGETS))
+    return Cohort(truth, _draw_targets(truth, count, seed), release, seed, show_rate)
 
 
 def invented_cohorts(truth: Cells, scheme: Scheme, seed: int) -> list[Cohort]:
@@ -148,7 +151,7 @@ def invented_cohorts(truth: Cells, scheme: Scheme, seed: int) -> list[Cohort]:
     fold = generator(seed, "folds").permutation(truth.n_users) % INVENTED_FOLDS
     make = partial(_release_without, truth, fold, scheme, seed)
     releases = parallel_map(make, range(INVENTED_FOLDS), label="Holding people out")
-    is_target = _draw_targets(truth, truth, seed)
+    is_target = _draw_targets(truth, _INVENTED_TARGETS, seed)
     return [
         Cohort(
             truth,
@@ -157,7 +160,7 @@ def invented_cohorts(truth: Cells, scheme: Scheme, seed: int) -> list[Cohort]:
             spawn(seed, out),
             outside=releases[out],
             controls=choose_users(
-                1 * np.isin((fold - out) % INVENTED_FOLDS, _CONTROL_FOLDS),
+                1 * ((fold - out) % INVENTED_FOLDS > 2),
                 _CONTROLS,
                 seed=spawn(seed, out),
             ),
@@ -172,7 +175,5 @@ def _release_without(truth: Cells, fold: Ints, scheme: Scheme, seed: int, out: i
     return Guess.believing(scheme.mask(truth.of_users((fold - out) % INVENTED_FOLDS > 1), key))
 
 
-def _draw_targets(truth: Cells, release: Cells, seed: int) -> Bools:
-    work = KNOWN_ITEMS * float(truth.per_item @ release.per_item) / len(truth)
-    count = int(np.clip(_LINKAGE_WORK / max(work, 1), _FEWEST_TARGETS, _MOST_TARGETS))
+def _draw_targets(truth: Cells, count: int, seed: int) -> Bools:
     return choose_users(1 * (truth.per_user > 0), count, seed=spawn(seed, "targets"))

@@ -111,11 +111,14 @@ def _from_model(cohort: Cohort) -> tuple[Floats, Floats]:
     moments, of_sides = zip(*(moment_features(*side) for side in sides), strict=True)
     counts = [count_features(*side) for side in sides]
     is_target = cohort.is_target[both.targets]
-    features, traits = (
-        each[:, is_target] - each[:, ~is_target].mean(axis=1, keepdims=True)
-        for each in (np.dstack([moments, counts, _closeness(both)]), np.stack(of_sides))
+
+    def of_targets(columns: Floats) -> Floats:
+        fair = columns[:, is_target] - columns[:, ~is_target].mean(axis=1, keepdims=True)
+        return np.asarray(fair - fair.mean(axis=(0, 1)))
+
+    return of_targets(np.dstack([moments, counts, _closeness(both)])), of_targets(
+        np.stack(of_sides)
     )
-    return features, traits
 
 
 def _closeness(cohort: Cohort) -> Floats:

@@ -83,9 +83,10 @@ class Draws:
         limits = np.minimum(rates * 2.0**64, np.nextafter(2.0**64, 0)).astype(np.uint64)
         found = int(1.02 * np.minimum(rates, 1).sum() * self._grid.n_items) + 1000
         keys, pairs = self._keys(purpose), np.empty(0, dtype=np.int64)
+        words, row = self._items[purpose], np.empty_like(self._items[purpose])
         while found > len(pairs):
             pairs = np.empty(found, dtype=np.int64)
-            found = draws_below(self._format_1, keys, self._items[purpose], limits, pairs)
+            found = draws_below(self._format_1, keys, words, limits, row, pairs)
         return self._grid.at_pairs(pairs[:found])
 
     def _keys(self, purpose: Purpose, users: int | slice = slice(None)) -> Ints:
@@ -95,5 +96,6 @@ class Draws:
     def _for_pairs(self, purpose: Purpose, user: Ints, words: Ints) -> Floats:
         from recleak.privacy.keys.kernels import draw_runs
 
-        starts = np.searchsorted(user, np.arange(self._grid.n_users + 1))
-        return uniform(draw_runs(self._format_1, self._keys(purpose), starts, words))
+        starts = np.searchsorted(user, np.arange(self._grid.n_users + 1, dtype=user.dtype))
+        draw_runs(self._format_1, self._keys(purpose), starts, words, draws := np.empty_like(words))
+        return uniform(draws)

@@ -27,20 +27,25 @@ def _draw_row(format_1: bool, key: Ints, words: Ints, draws: Ints) -> None:
 
 
 @kernel
-def draw_runs(format_1: bool, keys: Ints, starts: Ints, words: Ints) -> Ints:
+def draw_runs(format_1: bool, keys: Ints, starts: Ints, words: Ints, draws: Ints) -> None:
     """A draw for each word. User `u` has those from `starts[u]` up to `starts[u + 1]`."""
-    draws = np.empty_like(words)
     for user in range(len(keys)):
         start, stop = starts[user], starts[user + 1]
         _draw_row(format_1, keys[user], words[start:stop], draws[start:stop])
-    return draws
 
 
 @kernel
-def draws_below(format_1: bool, keys: Ints, words: Ints, limits: Ints, pairs: Ints) -> int:
-    """Count the cells whose draw is below their user's limit, and list as many as fit."""
-    found, draws = 0, np.empty_like(words)
-    for user in np.flatnonzero(limits):
+def draws_below(
+    format_1: bool, keys: Ints, words: Ints, limits: Ints, draws: Ints, pairs: Ints
+) -> int:
+    """Count the cells whose draw is below their user's limit, and list as many as fit.
+
+    `draws` is room for one row.
+    """
+    found = 0
+    for user in range(len(limits)):
+        if not limits[user]:
+            continue
         _draw_row(format_1, keys[user], words, draws)
         limit = limits[user]
         for item in range(len(words)):
