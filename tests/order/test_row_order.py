@@ -95,6 +95,14 @@ def test_a_few_items_that_line_up_by_luck_are_no_leak_but_a_sorted_file_is():
     assert finding(rows.sort(in_test("rating"), noise(rows)), "row-order").verdict == "leak"
 
 
+def test_a_test_file_sorted_within_users_is_not_blamed_on_the_recommender():
+    rows = clean().drop("time")
+    rows = rows.sort("user", pl.when("test").then(hint(rows, 1.5)).otherwise(noise(rows, 2)))
+    report = audited(rows, "row-order", "logging-policy")
+    assert [each.verdict for each in report.findings] == ["leak", "inconclusive"]
+    assert "order of the test rows" in report.findings[1].reason
+
+
 def test_drift_within_items_is_no_leak_through_a_file_in_their_order_of_time():
     count = np.arange(3_000)
     liked = np.random.default_rng(0).random(3_000) < np.minimum(0.7, 1.7 - count / 2_000)

@@ -68,7 +68,10 @@ class Search:
             self._chosen[TIME_REMEDIES] = given
         for result in self._in_order(filter(is_suspect, source.channels)):
             # The shuffle and earlier remedies may be enough. They leave the times as they are.
-            may_be_closed = isinstance(result.outcome, Measurement) and result.name != "time"
+            was_attacked = (
+                isinstance(result.outcome, Measurement) or result.name == "logging-policy"
+            )
+            may_be_closed = was_attacked and result.name != "time"
             if not (may_be_closed and all(self._close(result.remedies, [None]))):
                 self._choose(result.remedies, self._usable(result.remedies))
         for result in source.channels:

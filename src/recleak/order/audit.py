@@ -1,6 +1,7 @@
 """The order audit: what the published files give away about the hidden answers."""
 
 from recleak.core.errors import InputError
+from recleak.core.measurement import Measurement, Unmeasured
 from recleak.core.parallel import parallel_map
 from recleak.core.seeds import DEFAULT_SEED
 from recleak.data.task import RETRIEVAL
@@ -75,9 +76,27 @@ def audit_channels(
         honest=problem.honest_score,
         resolution=evaluator.resolution,
         simple_models=evaluator.simple_models,
-        channels=_told_once(results),
+        channels=_told_once([_apart_from_sorting(result, results) for result in results]),
         skipped=tuple(name for name in every if name not in {each.name for each in chosen}),
         facts=Facts.of(problem.whole),
+    )
+
+
+def _apart_from_sorting(result: ChannelResult, results: list[ChannelResult]) -> ChannelResult:
+    """A test file that is sorted by its labels looks like a recommender that heeds them."""
+    if not (isinstance(result.channel, LoggingPolicyChannel) and result.rests_on_guess):
+        return result
+    orders = (each for each in results if isinstance(each.channel, RowOrderChannel | IdChannel))
+    if not 0 < _leaked(result) < max(map(_leaked, orders), default=0):
+        return result
+    reason = "It cannot be told apart from the order of the test rows. Close that leak first."
+    return ChannelResult(channel=result.channel, outcome=Unmeasured("inconclusive", reason))
+
+
+def _leaked(result: ChannelResult) -> float:
+    outcome = result.outcome
+    return (
+        outcome.gain.value if isinstance(outcome, Measurement) and outcome.verdict == "leak" else 0
     )
 
 
