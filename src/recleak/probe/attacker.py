@@ -84,7 +84,7 @@ class Attacker:
             self.contest.play, attack, mechanism, budget, seed=spawn(self._seed, "trials")
         )
         fewest, most = (_QUICK_TRIALS, _QUICK_TRIALS) if quick else self._trials(budget)
-        outcomes = play(trials=fewest)
+        outcomes = play(trials=fewest, other=not quick)
         so_far = self._estimate(outcomes)
         if most > fewest and so_far.high - so_far.low > abs(so_far.value - self.tolerance):
             outcomes = Outcomes(*np.hstack([outcomes, play(trials=most - fewest, first=fewest)]))

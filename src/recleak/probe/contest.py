@@ -86,7 +86,7 @@ class Contest:
             scored=float(scored.mean()),
             policy=self.policy,
         )
-        if self.aim == "public" and not (self._keeps_groups_whole or self._is_a_block):
+        if self.aim == "public" and not self._is_easily_guessed:
             return view
         query = slice(None) if self.lists is None else self.lists.query
         return replace(view, scored=1.0 * scored[query], at_stake=1.0 * aimed_at[query])
@@ -109,21 +109,31 @@ class Contest:
         trials: int,
         seed: int,
         first: int = 0,
+        other: bool = True,
     ) -> Outcomes:
-        """Independent trials. With one seed, all attacks meet the same public rows."""
+        """Independent trials. With one seed, all attacks meet the same public rows.
+
+        Without `other`, the rows that are not aimed at may be left unscored.
+        """
         is_plain = isinstance(self.metric, ErrorRate) and self.aim == "public"
         if isinstance(attack, VotingAttack) and is_plain:
             work = partial(self._play_together, attack, mechanism, budget, seed)
             batches = trial_batches(range(first, first + trials), len(self.rows))
         else:
-            work = partial(self._play_in_turn, attack, mechanism, budget, seed)
+            work = partial(self._play_in_turn, attack, mechanism, budget, seed, other)
             most = min(_ROWS_A_UNIT // len(self.prior.mean), _MOST_TRIALS_A_UNIT)
             batches = trial_batches(range(first, first + trials), len(self.rows), most=most)
         results = parallel_map(work, batches, label=f"Probing with {attack.name}")
         return Outcomes(*np.concatenate(results).T)
 
     def _play_in_turn(
-        self, attack: ProbingAttack, mechanism: Mechanism, budget: Budget, seed: int, trials: range
+        self,
+        attack: ProbingAttack,
+        mechanism: Mechanism,
+        budget: Budget,
+        seed: int,
+        other: bool,
+        trials: range,
     ) -> Floats:
         judged = []
         for trial in trials:
@@ -131,7 +141,7 @@ class Contest:
             view, (scored, aimed_at) = self.view(mechanism, budget, public), self._roles(public)
             board = self.board(mechanism, budget, scored, generator(seed, "board", trial))
             final = attack.run(view, board, generator(seed, "attack", trial))
-            judged.append(self._judge(view, final, aimed_at))
+            judged.append(self._judge(view, final, aimed_at, ~aimed_at & other))
         return np.array(judged)
 
     def _play_together(
@@ -148,25 +158,11 @@ class Contest:
         return np.column_stack([*gains, np.zeros((len(public), 3))])
 
     @cached_property
-    def _keeps_groups_whole(self) -> bool:
-        """Whether the owner's parts cut through some groups far less than chance would."""
-        public, share = self.parts.given, self.parts.share
-        if public is None or self.lists is not None:
-            return False
-        for grouping in self.groupings:
-            size, inside = np.bincount(grouping.code), np.bincount(grouping.code, public)
-            if (inside * (1 - inside / size)).sum() < (size - 1).sum() * share * (1 - share) / 2:
-                return True
-        return False
-
-    @cached_property
-    def _is_a_block(self) -> bool:
-        """Whether one of the given parts ends before the other begins, which is soon guessed."""
-        public, time = self.parts.given, self.rows.time
-        if public is None or time is None or public.all():
-            return False
-        inside, outside = time[public], time[~public]
-        return bool(inside.max() < outside.min() or outside.max() < inside.min())
+    def _is_easily_guessed(self) -> bool:
+        """Whether the owner's public rows are whole groups, or one block of time."""
+        groupings = self.groupings if self.lists is None else ()
+        is_grouped = any(self.parts.keeps_whole(grouping.code) for grouping in groupings)
+        return is_grouped or self.parts.is_block(self.rows.time)
 
     def _roles(self, public: Bools) -> tuple[Bools, Bools]:
         """The queries that are scored, and those that are aimed at."""
@@ -175,13 +171,15 @@ class Contest:
             ~public if self.aim != "public" else public,
         )
 
-    def _judge(self, view: View, final: FinalSubmission, aimed_at: Bools) -> tuple[float, ...]:
+    def _judge(
+        self, view: View, final: FinalSubmission, aimed_at: Bools, rest: Bools
+    ) -> tuple[float, ...]:
         certain, levels = 0.0, self.prior.levels
         if final.certain is not None:
             error = np.abs(final.predictions.clip(*levels[[0, -1]]) - self.answers.labels)
             certain = (final.certain & (error < np.diff(levels).min() / 2))[aimed_at].mean()
         if self.aim == "public":
-            gain, other = (self._gain(final.predictions, part) for part in (aimed_at, ~aimed_at))
+            gain, other = (self._gain(final.predictions, part) for part in (aimed_at, rest))
             return gain, other, certain, 0.0, 0.0
         if not self.parts.can_score(aimed_at):
             return np.nan, np.nan, certain, np.nan, np.nan

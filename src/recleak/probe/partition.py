@@ -48,6 +48,21 @@ class Partition:
         size, high = np.count_nonzero(part), np.count_nonzero(part & self.is_high)
         return bool(0 < high < size if self.needs_both else size)
 
+    def keeps_whole(self, group: Ints) -> bool:
+        """Whether the owner's parts cut through these groups far less than chance would."""
+        if self.given is None:
+            return False
+        size, inside = np.bincount(group), np.bincount(group, self.given)
+        by_chance = (size - 1).sum() * self.share * (1 - self.share)
+        return bool((inside * (1 - inside / size)).sum() < by_chance / 2)
+
+    def is_block(self, time: Ints | None) -> bool:
+        """Whether one of the owner's parts ends before the other begins."""
+        if self.given is None or time is None or self.given.all():
+            return False
+        inside, outside = time[self.given], time[~self.given]
+        return bool(inside.max() < outside.min() or outside.max() < inside.min())
+
     @cached_property
     def has_private(self) -> bool:
         return self.can_score(~self.public(0, 0))
