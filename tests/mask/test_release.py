@@ -124,23 +124,23 @@ def test_bad_usage_writes_nothing(folder, command, options, message):
 
 
 @pytest.mark.parametrize(
-    ("gains", "margin", "chosen"),
+    ("gains", "lifts", "chosen"),
     [
-        ((0.08, 0.04, 0.01, 0), 0.03, 2),
-        ((0.08, 0.04, 0.01, 0), 0.06, 1),
-        ((0.08, 0.04, 0.03), 0.03, 1),
+        ((0.08, 0.04, 0.01, 0), (0.7, 0.5, 0.3, 0.1), 2),
+        ((0.08, 0.04, 0.03), (0.7, 0.5, 0.3), 1),
+        ((0.08, 0.04, 0), (0.7, 0.5, -0.1), 1),
+        ((0.08, 0.06, 0), (0.7, 0.5, -0.1), 2),
     ],
 )
-def test_the_search_goes_on_past_a_doubt_that_more_noise_could_clear(
-    monkeypatch, gains, margin, chosen
+def test_the_search_goes_on_past_a_doubt_while_the_release_is_of_use(
+    monkeypatch, gains, lifts, chosen
 ):
     def section(proposal):
         gain = gains[int(proposal.scheme.blur) - 1]
-        return SimpleNamespace(
-            findings=[SimpleNamespace(gain=gain, high=gain + margin, tolerance=0.05)]
-        )
+        found = SimpleNamespace(gain=gain, high=gain + 0.03, tolerance=0.05)
+        return SimpleNamespace(findings=[found])
 
-    schemes = [(Synthetic(blur=1 + place), 0.5) for place in range(len(gains))]
+    schemes = [(Synthetic(blur=1 + place), lift) for place, lift in enumerate(lifts)]
     monkeypatch.setattr(judging, "by_usefulness", lambda *_, **__: schemes)
     monkeypatch.setattr(judging.Proposal, "section", property(section))
     assert judging.most_useful(None, None, None, None)[0].scheme is schemes[chosen][0]

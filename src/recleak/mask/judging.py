@@ -64,15 +64,12 @@ class Proposal:
 
     @property
     def shortfall(self) -> tuple[float, int]:
-        """The most that a gain passes its tolerance by, and how many findings stay open.
-
-        One whose interval is too wide to clear any release is not counted.
-        """
+        """The most that a gain passes its tolerance by, and how many findings stay open."""
         excess, doubts = 0.0, 0
         for found in self.section.findings:
             if found.gain is not None and found.high is not None and found.tolerance is not None:
                 excess = max(excess, found.gain - found.tolerance)
-                doubts += found.high - found.gain < found.tolerance <= found.high
+                doubts += found.high >= found.tolerance
         return excess, doubts
 
     def _key_notes(self, together: Scheme) -> Iterator[str]:
@@ -90,9 +87,15 @@ class Proposal:
 def most_useful(
     ratings: Ratings, truth: Cells, key: Key, tolerance: float | None
 ) -> tuple[Proposal, str]:
-    """The first setting that is cleared, or else the closest to it, and a note on the search."""
-    tried = []
+    """The first setting that is cleared, or else the closest to it, and a note on the search.
+
+    One that keeps nothing of a recommender's lift is taken only where all the others leak.
+    """
+    tried: list[tuple[Proposal, float | None]] = []
     for scheme, lift_kept in by_usefulness(truth, tolerance=tolerance, seed=DEFAULT_SEED):
+        is_useless = lift_kept is not None and lift_kept <= 0
+        if is_useless and any(proposal.shortfall[0] == 0 for proposal, _ in tried):
+            break
         tried.append((Proposal(ratings, truth, scheme, key, tolerance), lift_kept))
         if not any(tried[-1][0].shortfall):
             break

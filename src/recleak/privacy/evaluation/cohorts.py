@@ -36,6 +36,7 @@ _FEWEST_TARGETS, _MOST_TARGETS = 1000, 2000
 """With the fewest, an AUC is known well enough to clear a release."""
 _INVENTED_TARGETS, _CONTROLS = 5000, 1200
 """A model leaks faintly, so it takes more people to tell a small leak from none."""
+_ENOUGH_ATTACKS, _MOST_ROUNDS = 1800, 3
 _LINKAGE_WORK = 6_000_000
 """In pairs of a known item and a row that shows it."""
 
@@ -144,6 +145,13 @@ def own_row_cohort(truth: Cells, release: Guess, show_rate: float, seed: int) ->
 
 
 def invented_cohorts(truth: Cells, scheme: Scheme, seed: int) -> list[Cohort]:
+    """Rounds of `INVENTED_FOLDS` cohorts. With few people, one round leaves too much to luck."""
+    rounds = min(math.ceil(_ENOUGH_ATTACKS / truth.n_users), _MOST_ROUNDS)
+    seeds = [seed, *(spawn(seed, "round", number) for number in range(1, rounds))]
+    return [cohort for each in seeds for cohort in _invented_round(truth, scheme, each)]
+
+
+def _invented_round(truth: Cells, scheme: Scheme, seed: int) -> list[Cohort]:
     """Draw a release without each two neighbouring folds of people.
 
     A fold is attacked in the two releases that lack the next fold, with the same reference.

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recleak.core.arrays import Floats, Ints
+from recleak.core.arrays import Floats
 from recleak.core.intervals import Estimate, grouped_mean
 from recleak.core.measurement import Measurement
 from recleak.privacy.attacks import membership as attack
 from recleak.privacy.attacks.frequencies import count_features, moment_features
 from recleak.privacy.attacks.linkage import Detail
-from recleak.privacy.evaluation.cohorts import KNOWN_ITEMS, Cohort
+from recleak.privacy.evaluation.cohorts import INVENTED_FOLDS, KNOWN_ITEMS, Cohort
 from recleak.privacy.evaluation.scoring import FOLDS, auc_terms, cross_fitted, less, share_of
 
 FALSE_ALARMS = 0.01
@@ -38,14 +38,17 @@ class MembershipInference:
         return max(self.few_items, self.whole_history or self.few_items, key=lambda s: s.auc.value)
 
 
-def membership(cohorts: list[Cohort], detail: Detail, tolerance: float) -> MembershipInference:
+def membership(
+    cohorts: list[Cohort], detail: Detail, tolerance: float, further: list[Cohort]
+) -> MembershipInference:
+    """`further` rounds of invented releases serve the attack on the whole history."""
     features = np.hstack([_from_facts(each, detail, KNOWN_ITEMS) for each in cohorts])
     few, whole = _score(features), None
     if few.auc.value < _BEYOND_DOUBT and cohorts[0].has_own_rows:
         few = _score(np.dstack([features, np.hstack([_typicality(each) for each in cohorts])]))
         whole = _score(np.hstack([_from_own_row(each, detail) for each in cohorts]))
     elif few.auc.value < _BEYOND_DOUBT:
-        whole = _against_models(cohorts)
+        whole = _against_models(cohorts + further)
     scores = [few] if whole is None else [few, whole]
     each = [_over("auc", score.auc, 0.5, tolerance) for score in scores]
     # A leak of either attacker counts, and clearing takes both.
@@ -95,8 +98,7 @@ def _against_models(cohorts: list[Cohort]) -> MembershipScore:
     design = np.insert(design, 0, 1, axis=1)
     left = rows - design @ np.linalg.lstsq(design, rows)[0]
     prior = np.pad(_MOMENT_WEIGHTS, (0, rows.shape[1] - len(_MOMENT_WEIGHTS)))
-    cohort = np.repeat(range(len(cohorts)), [len(each.targets) for each in cohorts])
-    return _score(left.reshape(features.shape), cohort, prior=prior)
+    return _score(left.reshape(features.shape), cohorts, prior=prior)
 
 
 def _from_model(cohort: Cohort) -> tuple[Floats, Floats]:
@@ -128,21 +130,26 @@ def _closeness(cohort: Cohort) -> Floats:
 
 
 def _score(
-    features: Floats, cohort: Ints | None = None, *, prior: Floats | None = None
+    features: Floats, cohorts: list[Cohort] | None = None, *, prior: Floats | None = None
 ) -> MembershipScore:
     """The attacker learns to weigh the features on other people than those she is scored on.
 
-    Given each person's `cohort`, she learns only from the cohorts that share no release with it.
-    She could otherwise tell a cohort by its reference, and learn its two releases by heart.
+    Given the people's `cohorts`, she learns only from those that share no release with the one
+    scored. She could otherwise tell a cohort by its reference, and learn its two releases by heart.
     """
     person = np.tile(np.arange(features.shape[1]), 2)
     is_member = np.arange(len(person)) < features.shape[1]
-    fold, gap = (person % FOLDS, 0) if cohort is None else (cohort[person], 1)
+    fold, gap, groupings = person % FOLDS, 0, [person]
+    if cohorts is not None:
+        cohort = np.repeat(range(len(cohorts)), [len(each.targets) for each in cohorts])[person]
+        person = np.concatenate([each.targets for each in cohorts])[person]
+        fold, gap, groupings = cohort % INVENTED_FOLDS, 1, [person, cohort]
     scores = cross_fitted(features.reshape(len(person), -1), is_member, fold, gap=gap, prior=prior)
-    terms, groupings = auc_terms(is_member, scores), [person] if cohort is None else [person, fold]
+    terms = auc_terms(is_member, scores)
     auc = max((grouped_mean(terms, groups) for groups in groupings), key=lambda each: each.high)
     # With nothing to learn, folds that teach one another share their luck: the variance doubles.
     low = auc.value - 2**0.5 * (auc.value - auc.low)
     threshold = np.quantile(scores[~is_member], 1 - FALSE_ALARMS, method="higher")
     auc = Estimate(value=auc.value, low=low, high=min(auc.high, 1.0))
-    return MembershipScore(auc, share_of(scores[is_member] > threshold))
+    once = np.unique(person[is_member], return_index=True)[1]
+    return MembershipScore(auc, share_of(scores[once] > threshold))

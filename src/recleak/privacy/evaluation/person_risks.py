@@ -6,7 +6,7 @@ import polars as pl
 
 from recleak.core import progress
 from recleak.privacy.evaluation.attributes import AttributeInference, attribute_inference
-from recleak.privacy.evaluation.cohorts import Cohort
+from recleak.privacy.evaluation.cohorts import INVENTED_FOLDS, Cohort
 from recleak.privacy.evaluation.membership import MembershipInference, membership
 from recleak.privacy.evaluation.reidentification import Reidentification, reidentification
 from recleak.privacy.evaluation.tolerances import auc_tolerance, share_tolerance
@@ -36,6 +36,8 @@ def person_risks(
     """`attributes` has a row for each person. `published` is the release's table of users."""
     on_aucs, is_published = auc_tolerance(tolerance), published is not None
     with progress.task("Looking for people"):
+        # Only the faint trace that a model keeps needs further rounds.
+        cohorts, further = cohorts[:INVENTED_FOLDS], cohorts[INVENTED_FOLDS:]
         found = reidentification(cohorts, share_tolerance(tolerance), published)
         if cohorts[0].has_own_rows:
             cohorts = cohorts[0].held_out()
@@ -46,7 +48,7 @@ def person_risks(
             )
         return PersonRisks(
             found,
-            membership(cohorts, found.detail, on_aucs),
+            membership(cohorts, found.detail, on_aucs, further),
             told,
             people=cohorts[0].population,
             targets=sum(len(cohort.targets) for cohort in cohorts),

@@ -22,7 +22,7 @@ from recleak.privacy.cells import Cells
 from recleak.privacy.keys.key import Key
 from recleak.privacy.schemes.base import SIGMAS, NoiseModel, Scheme
 
-_SWEPT = ((0.7, 1.5), (1.0, 2.0), (1.4, 3.0), (2.0, 4.0), (4.0, 5.0))
+_SWEPT = ((0.7, 1.5), (1.0, 2.0), (1.4, 3.0), (2.8, 3.0), (4.0, 3.0))
 """Blur and count noise. Counts give members away most, and noise on them costs little utility."""
 _ITEMS_PER_ROOT, _USERS_PER_GROUP, _FEWEST_RATERS = 10, 18, 20
 """At a blur of 1. Items grow as the root of the users, since more users are better spent on finer
