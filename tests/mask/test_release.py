@@ -1,13 +1,16 @@
 import json
-from types import SimpleNamespace
+import re
 
 import polars as pl
 import pytest
 
 import recleak
+from recleak.core.intervals import Estimate
+from recleak.core.measurement import Measurement
 from recleak.data.io.writing import to_frame
 from recleak.mask import judging
 from recleak.privacy.schemes import Synthetic
+from recleak.report.findings import AuditResult, Finding
 from tests.privacy.samples import tasteful
 
 LEAKY = "mask ratings.csv --scheme grouped --out public/m.csv --key private/key --report page"
@@ -65,12 +68,12 @@ def test_pseudonyms_follow_the_key_and_hide_the_order_of_users():
 
 
 def test_with_no_scheme_the_release_passes_and_a_wide_tolerance_keeps_real_rows():
-    frame = to_frame(tasteful())
+    frame = to_frame(tasteful(1500, 60))
     safe = recleak.mask(frame, seed=1)
     assert safe.scheme.name == "synthetic"
-    assert all(finding.gain <= finding.tolerance for finding in safe.audit.findings if finding.gain)
+    assert all(finding.high < finding.tolerance for finding in safe.audit.findings if finding.gain)
     assert set(safe.ratings["user"]).isdisjoint(frame["user"])
-    assert recleak.mask(frame, seed=1, tolerance=1).scheme.name != "synthetic"
+    assert recleak.mask(tasteful(), seed=1, tolerance=1).scheme.name != "synthetic"
 
 
 def test_invented_users_have_the_tastes_of_real_ones():
@@ -124,23 +127,34 @@ def test_bad_usage_writes_nothing(folder, command, options, message):
 
 
 @pytest.mark.parametrize(
-    ("gains", "lifts", "chosen"),
+    ("gains", "last_lift", "outcome"),
     [
-        ((0.08, 0.04, 0.01, 0), (0.7, 0.5, 0.3, 0.1), 2),
-        ((0.08, 0.04, 0.03), (0.7, 0.5, 0.3), 1),
-        ((0.08, 0.04, 0), (0.7, 0.5, -0.1), 1),
-        ((0.08, 0.06, 0), (0.7, 0.5, -0.1), 2),
+        ((0.08, 0.04, 0.01, 0), 0.1, "blur 3"),
+        ((0.08, 0.04, 0.03), 0.1, r"(?s)blur 2.*0.070 is not ruled out"),
+        ((0.08, 0.04, 0), -0.1, "blur 3.* no better than the most popular"),
     ],
 )
-def test_the_search_goes_on_past_a_doubt_while_the_release_is_of_use(
-    monkeypatch, gains, lifts, chosen
+def test_only_a_release_that_is_cleared_and_of_use_is_written(
+    folder, monkeypatch, gains, last_lift, outcome
 ):
     def section(proposal):
         gain = gains[int(proposal.scheme.blur) - 1]
-        found = SimpleNamespace(gain=gain, high=gain + 0.03, tolerance=0.05)
-        return SimpleNamespace(findings=[found])
+        measured = Measurement(
+            metric="auc",
+            baseline=0.5,
+            gain=Estimate(value=gain, low=gain - 0.03, high=gain + 0.03),
+            tolerance=0.05,
+        )
+        found = Finding.of("privacy", "membership", measured, question="", reason="")
+        return AuditResult(audit="privacy", findings=(found,))
 
+    lifts = [0.5] * (len(gains) - 1) + [last_lift]
     schemes = [(Synthetic(blur=1 + place), lift) for place, lift in enumerate(lifts)]
     monkeypatch.setattr(judging, "by_usefulness", lambda *_, **__: schemes)
     monkeypatch.setattr(judging.Proposal, "section", property(section))
-    assert judging.most_useful(None, None, None, None)[0].scheme is schemes[chosen][0]
+    try:
+        said = str(recleak.mask("ratings.csv", out="public/m.csv").scheme)
+    except recleak.LeakError as refusal:
+        said = str(refusal)
+    assert re.search(outcome, said)
+    assert (folder / "public/m.csv").exists() == (outcome == "blur 3")

@@ -62,11 +62,12 @@ def mask(
 ) -> Masked:
     """Mask every rating, with `options` as the settings of the named scheme.
 
-    With no `scheme`, it is the most useful setting that passes the audit. A failing release raises
-    `LeakError`, short of `accept_leak`. `out` is the file to write, and `report` a folder for its
-    audit. `key` is a `Key`, or a file that is made if missing: it is bound to the scheme and its
-    settings, and records this release. `seed` is for tests: whoever guesses it can undo the
-    release. To set how `data` is read, pass the result of `load`.
+    With no `scheme`, it is the most useful setting that passes the audit. A release that the
+    audit does not clear, or a chosen one that is of no use, raises `LeakError`, short of
+    `accept_leak`. `out` is the file to write, and `report` a folder for its audit. `key` is a
+    `Key`, or a file that is made if missing: it is bound to the scheme and its settings, and
+    records this release. `seed` is for tests: whoever guesses it can undo the release. To set how
+    `data` is read, pass the result of `load`.
 
     `keep_ids` releases the user ids in place of pseudonyms, `tolerance` is the largest gain that
     you accept, and `overwrite` lets `out` replace a file. Turning `attack` off skips the audit.
@@ -90,10 +91,11 @@ def mask(
         keep_ids, notes = _keeps_ids(key, keep_ids), []
         if (bound := _bound_scheme(key, named, truth)) is None:
             require_users(truth)
-            proposal, note = most_useful(ratings, truth, key, tolerance)
-            notes.append(note)
+            choice = most_useful(ratings, truth, key, tolerance)
+            proposal, is_useless = choice.proposal, choice.is_useless
+            notes.append(choice.note)
         else:
-            proposal = Proposal(ratings, truth, bound, key, tolerance)
+            proposal, is_useless = Proposal(ratings, truth, bound, key, tolerance), False
         scheme = proposal.scheme
         has_pseudonyms = not keep_ids and not scheme.invents_users
         if scheme.invents_users:
@@ -101,8 +103,11 @@ def mask(
         elif keep_ids:
             notes.append(wording.KEPT_IDS)
         audit = _report(proposal, notes, accept_leak) if attack else None
-        if audit is not None and audit.leaks and not accept_leak:
-            raise LeakError(wording.refusal(scheme, audit.leaks, was_chosen=bound is None), audit)
+        if attack and not accept_leak:
+            if uncleared := proposal.uncleared:
+                raise LeakError(wording.refusal(scheme, uncleared, was_chosen=bound is None), audit)
+            if is_useless:
+                raise LeakError(wording.useless_refusal(scheme), audit)
         release = proposal.release
         used = replace(key, settings=scheme.options, keeps_ids=keep_ids, releases=proposal.releases)
         scheme.remember(used, truth, release)
@@ -184,7 +189,7 @@ def _bound_scheme(key: Key, named: Scheme | None, truth: Cells) -> Scheme | None
 
 
 def _report(proposal: Proposal, notes: list[str], accept_leak: bool) -> Report:
-    if accept_leak and any(finding.verdict == "leak" for finding in proposal.section.findings):
+    if accept_leak and proposal.uncleared:
         notes = [wording.ACCEPTED, *notes]
     section = proposal.section.model_copy(update={"notes": (*notes, *proposal.section.notes)})
     return Report.of(proposal.ratings, section, seed=None)

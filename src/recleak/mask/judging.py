@@ -14,7 +14,7 @@ from recleak.privacy.evaluation.tolerances import share_tolerance
 from recleak.privacy.keys.key import Key
 from recleak.privacy.schemes import Ldp, Scheme
 from recleak.privacy.sweep import by_usefulness
-from recleak.report.findings import AuditResult
+from recleak.report.findings import AuditResult, Finding
 from recleak.report.wording.mask import keys as wording
 from recleak.report.wording.mask.release import choice_note
 from recleak.report.wording.privacy.section import privacy_section
@@ -63,14 +63,19 @@ class Proposal:
         return section.model_copy(update={"findings": findings, "notes": notes})
 
     @property
+    def uncleared(self) -> tuple[Finding, ...]:
+        """The findings whose gain may reach its tolerance, whether or not it surely does."""
+        return tuple(
+            f
+            for f in self.section.findings
+            if f.is_open and f.high is not None and f.high >= (f.tolerance or 0)
+        )
+
+    @property
     def shortfall(self) -> tuple[float, int]:
-        """The most that a gain passes its tolerance by, and how many findings stay open."""
-        excess, doubts = 0.0, 0
-        for found in self.section.findings:
-            if found.gain is not None and found.high is not None and found.tolerance is not None:
-                excess = max(excess, found.gain - found.tolerance)
-                doubts += found.high >= found.tolerance
-        return excess, doubts
+        """The most that a gain passes its tolerance by, and how many findings are not cleared."""
+        excesses = ((f.gain or 0) - (f.tolerance or 0) for f in self.uncleared)
+        return max([0.0, *excesses]), len(self.uncleared)
 
     def _key_notes(self, together: Scheme) -> Iterator[str]:
         if self.key.from_format_1 and self.key.settings is None:
@@ -84,21 +89,22 @@ class Proposal:
                 yield wording.pair_check(bound)
 
 
-def most_useful(
-    ratings: Ratings, truth: Cells, key: Key, tolerance: float | None
-) -> tuple[Proposal, str]:
-    """The first setting that is cleared, or else the closest to it, and a note on the search.
+@dataclass(frozen=True)
+class SchemeChoice:
+    proposal: Proposal
+    note: str
+    is_useless: bool
+    """A recommender that is trained on the release does no better than popularity."""
 
-    One that keeps nothing of a recommender's lift is taken only where all the others leak.
-    """
-    tried: list[tuple[Proposal, float | None]] = []
+
+def most_useful(ratings: Ratings, truth: Cells, key: Key, tolerance: float | None) -> SchemeChoice:
+    """The first setting that is cleared, or else the closest to it."""
+    tried = []
     for scheme, lift_kept in by_usefulness(truth, tolerance=tolerance, seed=DEFAULT_SEED):
-        is_useless = lift_kept is not None and lift_kept <= 0
-        if is_useless and any(proposal.shortfall[0] == 0 for proposal, _ in tried):
-            break
         tried.append((Proposal(ratings, truth, scheme, key, tolerance), lift_kept))
-        if not any(tried[-1][0].shortfall):
+        if not tried[-1][0].uncleared:
             break
     chosen, lift_kept = min(tried, key=lambda pair: pair[0].shortfall)
     others = [proposal.scheme for proposal, _ in tried if proposal is not chosen]
-    return chosen, choice_note(chosen.scheme, lift_kept, others)
+    note = choice_note(chosen.scheme, lift_kept, others)
+    return SchemeChoice(chosen, note, lift_kept is not None and lift_kept <= 0)

@@ -157,7 +157,7 @@ def _point(test: UtilityTest, tolerance: float | None, seed: int, scheme: Scheme
         recall=attacked.get("who-rated-what"),
         accuracy=values.scores[values.attacker].accuracy if values else None,
         exposure=sum(progress) / (4 if test.truth.has_values else 3),
-        passes=all(measured.verdict != "leak" for measured in found.values()),
+        passes=all(measured.gain.high < measured.tolerance for measured in found.values()),
         utility=utility,
         lift_kept=kept[0],
         loss=max([0.0, *(1 - share for share in kept if share is not None)]),

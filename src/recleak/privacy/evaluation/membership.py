@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recleak.core.arrays import Floats
+from recleak.core.arrays import Floats, Ints
 from recleak.core.intervals import Estimate, grouped_mean
 from recleak.core.measurement import Measurement
 from recleak.privacy.attacks import membership as attack
@@ -137,7 +137,7 @@ def _score(
     Given the people's `cohorts`, she learns only from those that share no release with the one
     scored. She could otherwise tell a cohort by its reference, and learn its two releases by heart.
     """
-    person = np.tile(np.arange(features.shape[1]), 2)
+    person: Ints = np.tile(np.arange(features.shape[1]), 2)
     is_member = np.arange(len(person)) < features.shape[1]
     fold, gap, groupings = person % FOLDS, 0, [person]
     if cohorts is not None:

@@ -41,10 +41,20 @@ def refusal(scheme: Scheme, leaks: tuple[Finding, ...], *, was_chosen: bool) -> 
         f"  {title(leak.name)}: from {score_text(leak, leak.baseline)} to "
         f"{score_text(leak, leak.attacked)} ({metric_label(leak)}), "
         f"where a gain of {leak.tolerance:g} is tolerated"
+        + (f", and one of {leak.high:.3f} is not ruled out" if leak.verdict != "leak" else "")
         for leak in leaks
     )
     other = "" if was_chosen else "Leave out --scheme and its settings to get one that passes. "
     return (
         f"Nothing was written, since {scheme} fails its own audit.\n{gains}\n{other}To accept "
         "this, state the gain that you accept with --tolerance, or add --accept-leak."
+    )
+
+
+def useless_refusal(scheme: Scheme) -> str:
+    return (
+        f"Nothing was written. The only release that hides these people is {scheme}, and a "
+        "recommender trained on it does no better than the most popular items. Mask the data of "
+        "more people, state the gain that you accept with --tolerance, or name that scheme and "
+        "its settings to write it anyway."
     )

@@ -36,7 +36,7 @@ def table(compared: Comparison) -> Table:
             _share(point.singled_out),
             "" if point.membership is None else f"{point.membership:.2f}",
             *map(_share, (point.recall, point.accuracy, point.loss)),
-            "passes" if point.passes else "leaks",
+            "passes" if point.passes else "fails",
         )
         for point in compared.points
     )
@@ -49,8 +49,8 @@ def table(compared: Comparison) -> Table:
         f"serves other people. It scores {compared.unmasked.ndcg:.3f} NDCG@10 with no masking, "
         f"against {compared.popularity_ndcg:.3f} for the most popular items. Shown is the share of "
         "that lead which is lost, or of its skill in predicting values if that is larger. Past "
-        "100%, the release is worse than no recommender at all. A masking passes if no finding "
-        "is a leak, though some may be inconclusive.",
+        "100%, the release is worse than no recommender at all. A masking passes if every gain "
+        "is surely within its tolerance.",
     )
 
 
