@@ -205,3 +205,9 @@ def test_times_that_only_the_training_part_has_are_searched():
     split = load_split(crowd(time=np.arange(1200) * 10**15, rating=np.arange(1200) % 2))
     timeless = replace(split, test=replace(split.test, time=None))
     assert "dates" in audit(timeless, "none").findings[0].attacker_knows
+
+
+@pytest.mark.parametrize(("source", "verdict"), [("rows", "leak"), ("model", "none-found")])
+def test_chance_matches_in_a_narrow_catalogue_neither_hide_copies_nor_raise_doubt(source, verdict):
+    found = audit(tasteful(900, 40), Invented(source=source)).findings[0]
+    assert (found.verdict, found.baseline <= 0.01) == (verdict, True)

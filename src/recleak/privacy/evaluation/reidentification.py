@@ -9,6 +9,7 @@ from recleak.core.arrays import Bools, Floats, Ints
 from recleak.core.intervals import Estimate, grouped_mean
 from recleak.core.measurement import Measurement
 from recleak.privacy.attacks.linkage import AuxiliaryKnowledge, Detail, link
+from recleak.privacy.cells import Cells
 from recleak.privacy.evaluation.cohorts import KNOWN_ITEMS, Cohort
 from recleak.privacy.evaluation.scoring import less, share_of
 
@@ -18,6 +19,8 @@ FEW_ITEMS = 2
 WRONG_EVERY = 4
 _CLOSE = 0.6
 """A cosine. The histories of two real people seldom reach it, unless they are very short."""
+_CHANCE_MATCHES = 0.01
+"""Where they do, a match must also share more items than all but this share of chance matches."""
 SAFE_GROUP = 5
 """The fewest people who should share a combination of attributes."""
 
@@ -60,16 +63,18 @@ def reidentification(
         detail: [_search(each, each.facts, detail) for each in cohorts]
         for detail in cohorts[0].details
     }
-    hits = {detail: _hits(cohorts, found) for detail, found in rows.items()}
+    by_chance = 0.0
+    if not cohorts[0].has_own_rows:
+        shared = _shared_without_them(cohorts, cohorts[0].details[-1])
+        by_chance = float(np.quantile(shared, 1 - _CHANCE_MATCHES, method="higher"))
+    hits = {detail: _hits(cohorts, found, by_chance) for detail, found in rows.items()}
     detail = max(reversed(hits), key=lambda detail: hits[detail][headline].sum())
     mistaken = [_search(each, each.with_mistakes(WRONG_EVERY), detail) for each in cohorts]
 
     found = hits[detail][headline]
     baseline, gain = 1 / people, less(share_of(found), 1 / people)
     if not cohorts[0].has_own_rows:
-        anyway = np.concatenate(
-            [_is_hers(each, each.linked(detail)[1].single_row, outside=True) for each in cohorts]
-        )
+        anyway = _shared_without_them(cohorts, detail) > by_chance
         baseline, gain = float(anyway.mean()), grouped_mean(found.astype(int) - anyway, None)
     unique = rare = None
     if published is not None and published.width and (groups := _group_sizes(published)).size:
@@ -80,7 +85,7 @@ def reidentification(
         Measurement(metric="share singled out", baseline=baseline, gain=gain, tolerance=tolerance),
         detail,
         {detail: [share_of(row) for row in each] for detail, each in hits.items()},
-        [share_of(row) for row in _hits(cohorts, mistaken)],
+        [share_of(row) for row in _hits(cohorts, mistaken, by_chance)],
         _learnt(cohorts, [each[headline] for each in rows[detail]], found),
         unique,
         rare,
@@ -94,19 +99,34 @@ def _search(cohort: Cohort, facts: AuxiliaryKnowledge, detail: Detail) -> Ints:
     )
 
 
-def _hits(cohorts: list[Cohort], rows: list[Ints]) -> Bools:
-    return np.hstack([_is_hers(*each) for each in zip(cohorts, rows, strict=True)])
+def _hits(cohorts: list[Cohort], rows: list[Ints], by_chance: float) -> Bools:
+    """An invented row counts as a person's own where it shares more items than `by_chance`."""
+    pairs = list(zip(cohorts, rows, strict=True))
+    if cohorts[0].has_own_rows:
+        return np.hstack([found == cohort.targets for cohort, found in pairs])
+    shared = (
+        [_shared(cohort.histories, cohort.inside.cells, each) for each in found]
+        for cohort, found in pairs
+    )
+    return np.asarray(np.hstack(list(shared)) > by_chance)
 
 
-def _is_hers(cohort: Cohort, rows: Ints, *, outside: bool = False) -> Bools:
-    """An invented row counts as a person's own where it comes close to her history."""
-    if cohort.has_own_rows:
-        return np.asarray(rows == cohort.targets)
-    if rows.ndim > 1:
-        return np.stack([_is_hers(cohort, each) for each in rows])
-    cells, histories = cohort.releases[outside].cells, cohort.histories
-    shared = histories.sum_by_user(cells.find(rows[histories.user], histories.item) >= 0)
-    return np.asarray(shared > _CLOSE * np.sqrt(histories.per_user * cells.per_user[rows]))
+def _shared(histories: Cells, release: Cells, rows: Ints) -> Floats:
+    """How many items each history shares with its row, or 0 unless the two are close."""
+    shared = histories.sum_by_user(release.find(rows[histories.user], histories.item) >= 0)
+    return np.asarray(
+        shared * (shared > _CLOSE * np.sqrt(histories.per_user * release.per_user[rows]))
+    )
+
+
+def _shared_without_them(cohorts: list[Cohort], detail: Detail) -> Floats:
+    """The same, in the releases from which the people were held out."""
+    return np.concatenate(
+        [
+            _shared(each.histories, each.releases[1].cells, each.linked(detail)[1].single_row)
+            for each in cohorts
+        ]
+    )
 
 
 def _group_sizes(attributes: pl.DataFrame) -> Ints:
