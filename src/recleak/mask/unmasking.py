@@ -93,9 +93,10 @@ def unmask(
     )
     section = unmask_section(result, claims_epsilon="epsilon" in given)
     guesses = stacked_coded([file.frame() for file in result.files])
-    return Unmasked(
-        guesses, result.files[0].assumed.settings, Report.of(tables[0], section, seed=seed)
-    )
+    assumed = result.files[0].assumed.settings
+    # The report's summary of the file needs the room that the attack's arrays take.
+    del result, real
+    return Unmasked(guesses, assumed, Report.of(tables[0], section, seed=seed))
 
 
 def _load_masked(source: Source) -> Ratings:

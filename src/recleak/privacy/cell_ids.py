@@ -8,6 +8,7 @@ import polars as pl
 from recleak.core.arrays import Bools, Ints, Numbers
 from recleak.data.ids import places_in
 from recleak.data.ratings import Ratings
+from recleak.privacy.batches import BATCH_CELLS
 from recleak.privacy.cells import Cells
 
 ROLES = ("user", "item")
@@ -57,8 +58,12 @@ def places_across(cells: Cells, other: Cells) -> tuple[Ints, Bools]:
 
 def cell_of_rows(cells: Cells, table: Ratings) -> Ints:
     """The cell of each row of the table that these cells came from."""
-    user = (np.cumsum(np.bincount(table.user) > 0) - 1)[table.user]
-    return np.searchsorted(cells.pairs, user * cells.n_items + table.item).astype(np.int32)
+    firsts = (np.cumsum(np.bincount(table.user) > 0) - 1) * cells.n_items
+    pairs, places = cells.pairs, np.empty(len(table), dtype=np.int32)
+    for start in range(0, len(table), BATCH_CELLS):
+        part = slice(start, start + BATCH_CELLS)
+        places[part] = np.searchsorted(pairs, firsts[table.user[part]] + table.item[part])
+    return places
 
 
 def _laid_on(grid: Cells, cells: Cells) -> tuple[Cells, Ints]:

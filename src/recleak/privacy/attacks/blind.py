@@ -85,21 +85,28 @@ def _look_closer(
     belief, learnt = _use_counts(release, noise, plain + values, rated), None
     # A user's only rating leaves no others to show her taste.
     others = np.maximum(rated - 1, 0)
-    trust = (others / (others + 1) * others.sum() / (others.sum() + _FEW_RATINGS)).astype(
-        np.float32
-    )
+    trust = others / (others + 1) * others.sum() / (others.sum() + _FEW_RATINGS)
+
+    def one_pass(weights: Floats, seed: int) -> Floats:
+        features = CellFeatures(
+            release, rated, weights, seed, fill_rate=noise.fill_rate, coins=coins
+        )
+        return _learn(release, noise, features, seed)
+
+    def trusted(block: Cells, plain: Floats, learnt: Floats, earlier: Floats) -> Floats:
+        return np.asarray(plain + trust.take(block.user) * ((learnt + earlier) / 2 - plain))
+
     with progress.task("Telling real from fake", _PASSES) as advance:
         for number in range(_PASSES):
-            own_seed = spawn(seed, "pass", number)
-            features = CellFeatures(
-                release, rated, sigmoid(belief), own_seed, fill_rate=noise.fill_rate, coins=coins
+            earlier, learnt = learnt, one_pass(sigmoid(belief), spawn(seed, "pass", number))
+            presence = release.map_blocks(
+                trusted, plain, learnt, learnt if earlier is None else earlier
             )
-            earlier, learnt = learnt, _learn(release, noise, features, own_seed)
-            presence = learnt if earlier is None else (earlier + learnt) / 2
-            presence = plain + np.repeat(trust, release.per_user) * (presence - plain)
+            del belief, earlier
             if number == 0:
                 values = reader.evidence(presence, rounds=1)
             belief = _use_counts(release, noise, presence + values, rated)
+            del presence
             advance(1)
     return belief - values, values
 

@@ -40,16 +40,26 @@ class ValueReader:
         release = self.release
         if not release.has_values:
             return np.zeros_like(presence)
-        if_real, p_fake = self.read(presence, rounds=rounds).p_shown_value, sigmoid(-presence)
+        if_real = self.read(presence, rounds=rounds).p_shown_value
         # Fakes may lean one way within a group, as when they follow the user's own like ratio.
-        signed = p_fake * release.signs
-        lean, count = (release.map_blocks(self._among_others, each) for each in (signed, p_fake))
-        likeness = float(np.clip(lean @ signed / (count @ p_fake + 1), 1e-9, 0.5))
-        lean *= release.signs / (count + (1 / likeness - 1))
-        return np.asarray(np.log(2 * if_real / (1 + lean)))
+        agreement = pairs = 0.0
+        for part, block in release.blocks():
+            p_fake, lean, count = self._other_fakes(block, presence[part])
+            agreement, pairs = agreement + float(p_fake @ lean), pairs + float(p_fake @ count)
+        likeness = min(max(agreement / (pairs + 1), 1e-9), 0.5)
 
-    def _among_others(self, block: Cells, values: Floats) -> Floats:
-        """The sum over the rest of each cell's run."""
-        starts = run_starts(block, self.noise.groups)
+        def of_block(block: Cells, presence: Floats, if_real: Floats) -> Floats:
+            _, lean, count = self._other_fakes(block, presence)
+            return np.asarray(np.log(2 * if_real / (1 + lean / (count + (1 / likeness - 1)))))
+
+        return release.map_blocks(of_block, presence, if_real)
+
+    def _other_fakes(self, block: Cells, presence: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each cell's chance of being fake; how far its run's other fakes agree; their number."""
+        starts, p_fake = run_starts(block, self.noise.groups), sigmoid(-presence)
         sizes = np.diff(starts, append=len(block))
-        return np.asarray(np.repeat(np.add.reduceat(values, starts), sizes) - values)
+        lean, count = (
+            np.repeat(np.add.reduceat(each, starts), sizes) - each
+            for each in (p_fake * block.signs, p_fake)
+        )
+        return p_fake, lean * block.signs, count
