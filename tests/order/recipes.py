@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 import recleak
-from tests.order.releases import DAY, LIKED, hint, means, noise, place, with_cold
+from tests.order.releases import DAY, LIKED, clean, hint, means, noise, place, with_cold
 
 LIKE, TIME, TEST = LIKED.cast(pl.Int64), pl.col("time"), pl.col("test")
 RECIPES = {}
@@ -281,6 +281,14 @@ def a_running_total(rows):
     return Release(rows.with_columns(likes_so_far=total), known=("likes_so_far",))
 
 
+@leaks("column:budget")
+def a_running_total_within_another_column(rows):
+    rows = rows.with_columns(campaign=drawn(rows, 80))
+    spent = in_time(LIKE.cum_sum() - LIKE, "campaign")
+    budget = (pl.col("campaign").hash(1) % 100_000).cast(pl.Int64) - spent
+    return Release(rows.with_columns(budget=budget), known=("budget", "campaign"))
+
+
 @leaks("column:mean_so_far")
 def a_running_mean(rows):
     mean = in_time((pl.col("rating").cum_sum() / pl.col("rating").cum_count()).shift())
@@ -372,6 +380,27 @@ def a_list_of_liked_items(rows):
 def totals_over_the_training_rows(rows):
     known = pl.col("rating").filter(~TEST)
     return Release(rows, {"items": totals(rows, "item", mean=known.mean(), points=known.sum())})
+
+
+def spending(rows, counted):
+    """Prices, and what every fifth user spent on her likes among the `counted` rows."""
+    price = (pl.col("item").hash(1) % 9_000 + 100) / 100
+    spent = pl.when(pl.col("user").first() % 5 == 0).then((price * LIKE).filter(counted).sum())
+    users, items = (
+        totals(rows, "user", spent=spent.round(2)),
+        totals(rows, "item", price=price.first()),
+    )
+    return Release(rows, {"users": users, "items": items})
+
+
+@leaks("column:spent")
+def prices_summed_over_all_likes(rows):
+    return spending(clean(10_000, 500, 150), TEST | ~TEST)
+
+
+@leaks()
+def prices_summed_over_the_training_likes(rows):
+    return spending(clean(10_000, 500, 150), ~TEST)
 
 
 @leaks()

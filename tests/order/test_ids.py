@@ -3,6 +3,7 @@ import pytest
 
 from tests.order.contract import ChannelContract
 from tests.order.releases import (
+    LIKED,
     clean,
     finding,
     hint,
@@ -98,3 +99,13 @@ def test_copies_with_new_times_are_still_copies():
 def test_repeats_are_copies_only_if_the_rating_never_changes(changes, verdict):
     again = small().with_columns(pl.col("time", "test", *["rating"] * changes).shuffle(0))
     assert finding(pl.concat([small(), again]), "ids").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "hashed",
+    [(pl.col("user") + pl.col("item")) % 5, (31 * pl.col("user") + pl.col("item")) % 8],
+    ids=["sum", "polynomial"],
+)
+def test_dislikes_that_were_dropped_by_a_hash_of_both_ids_are_a_leak(hashed):
+    assert finding(clean().filter(LIKED | (hashed > 0)), "ids").gain > 0.02
+    assert finding(clean().filter(hashed > 0), "ids").verdict == "none-found"

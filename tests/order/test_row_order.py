@@ -103,6 +103,22 @@ def test_a_test_file_sorted_within_users_is_not_blamed_on_the_recommender():
     assert "order of the test rows" in report.findings[1].reason
 
 
+@pytest.mark.parametrize("strength", [1, 0])
+def test_line_ends_that_follow_the_labels_are_a_leak(tmp_path, strength):
+    rows = clean().with_row_index("id").with_columns(windows=hint(clean(), strength) > 1)
+    train, test = rows.filter(~pl.col("test")), rows.filter("test")
+    train.select("id", "user", "item", "rating").write_csv(tmp_path / "train.csv")
+    test.select("id", "rating").write_csv(tmp_path / "solution.csv")
+    lines = test.select("id", "user", "item", "windows").rows()
+    text = "".join(
+        f"{n},{user},{item}" + "\r" * is_windows + "\n" for n, user, item, is_windows in lines
+    )
+    (tmp_path / "test.csv").write_bytes(f"id,user,item\n{text}".encode())
+    found = finding(tmp_path, "row-order")
+    assert found.verdict == ("leak" if strength else "none-found")
+    assert ("one program" in found.fix) == bool(strength)
+
+
 def test_drift_within_items_is_no_leak_through_a_file_in_their_order_of_time():
     count = np.arange(3_000)
     liked = np.random.default_rng(0).random(3_000) < np.minimum(0.7, 1.7 - count / 2_000)

@@ -69,6 +69,8 @@ class Ratings:
 
     Each prefix is a user of its own, whose hidden event is in the test part.
     """
+    carriage_returns: Bools | None = None
+    """In a published test file with mixed line ends: by `position`, which lines end in one."""
     unlabelled: "Ratings | None" = None
     """Published rows of the same file that have no label: unrated ones, or `Ignored` test rows.
 

@@ -102,7 +102,7 @@ def _shuffled(
 
     def placed(some: Ratings, places: Ints) -> Ratings:
         row_id = pl.Series("id", places + first_row).cast(pl.String) if has_ids else None
-        some = replace(some, position=places, row_id=row_id)
+        some = replace(some, position=places, row_id=row_id, carriage_returns=None)
         if some.query is not None:
             query_ids = _numbers_from(first_list, len(lists))
             some = replace(some, query=new_list[some.query], query_ids=query_ids)

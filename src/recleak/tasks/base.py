@@ -87,20 +87,28 @@ class Public:
         return dense_codes(self.user.astype(np.int64) * len(times) + level)[1]
 
     @cached_property
+    def in_files(self) -> Ints:
+        """The rows in the order of their files."""
+        offset = 0 if self.one_file else int(self.train.position.max()) + 1
+        return np.argsort(np.append(self.train.position, self.test.position + offset))
+
+    @cached_property
+    def in_order(self) -> Ints:
+        """The rows by time, and else in the order of their files."""
+        if self.time is None:
+            return self.in_files
+        return self.in_files[np.argsort(self.time[self.in_files], kind="stable")]
+
+    @cached_property
     def chains(self) -> dict[str, Chain]:
         """The rows in order, of each user, of each item and of the files. A list is one step."""
-        offset = 0 if self.one_file else int(self.train.position.max()) + 1
-        in_files = np.argsort(np.append(self.train.position, self.test.position + offset))
-        order = in_files
-        if self.time is not None:
-            order = in_files[np.argsort(self.time[in_files], kind="stable")]
         lists = None
         if self.train.query is not None and self.test.query is not None:
             lists = np.append(self.train.query, self.test.query + self.train.query.max() + 1)
         return {
-            "user": Chain.of(order, self.user, steps=lists),
-            "item": Chain.of(order, self.item),
-            "file": Chain.of(in_files, np.zeros(len(self), np.int8)),
+            "user": Chain.of(self.in_order, self.user, steps=lists),
+            "item": Chain.of(self.in_order, self.item),
+            "file": Chain.of(self.in_files, np.zeros(len(self), np.int8)),
         }
 
     @cached_property

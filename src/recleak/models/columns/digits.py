@@ -15,7 +15,9 @@ _MOST_BITS = 32
 _CHARACTERS = (*range(16), -1, -2, -3, -4)
 _FEWEST_VALUES = 30
 """With fewer, the value itself is learnt."""
-_MOST_ROWS = 20_000
+_MOST_ROWS, _MOST_PAIRS = 20_000, 60_000
+_LARGEST_JOINT = 32
+"""Past this modulus there are too many pairs of remainders, and only the sum is tried."""
 _SURE = 6.0
 """In standard errors, and high, since about a hundred parts are tried."""
 
@@ -38,13 +40,32 @@ def telling_part(cells: ColumnValues, at: Ints, target: Floats) -> Ints | None:
     values = _readable(cells.distinct)
     tried, best, surest = values.gather(present), None, _SURE
     for part in _parts(tried):
-        key = part(tried)
-        variance = np.bincount(key, np.square(totals))
-        freedom = np.count_nonzero(variance)
-        statistic = np.sum(np.bincount(key, totals) ** 2 / (variance + 1e-12))
-        if (sureness := (statistic - freedom - _SURE) / (2 * freedom + 1) ** 0.5) > surest:
+        if (sureness := _sureness(part(tried), totals)) > surest:
             best, surest = part, sureness
     return None if best is None else np.append(best(values) + 1, 0)[cells.code]
+
+
+def telling_remainders(first: Ints, second: Ints, at: Ints, target: Floats) -> Ints | None:
+    """Likewise for two numbers a row. Their remainders hold any sum, product or cheap hash."""
+    sample = slice(None, None, 1 + len(at) // _MOST_PAIRS)
+    rows, target = at[sample], target[sample] - target[sample].mean()
+
+    def key(modulus: int, rows: Ints | slice) -> Ints:
+        if modulus > _LARGEST_JOINT:
+            return np.asarray((first[rows] + second[rows]) % modulus)
+        return np.asarray(first[rows] % modulus * modulus + second[rows] % modulus)
+
+    sureness = {modulus: _sureness(key(modulus, rows), target) for modulus in _MODULI}
+    best = max(sureness, key=sureness.__getitem__)
+    return key(best, slice(None)) if sureness[best] > _SURE else None
+
+
+def _sureness(key: Ints, target: Floats) -> float:
+    """How far the target differs between the keys, in standard errors."""
+    variance = np.bincount(key, np.square(target))
+    freedom = np.count_nonzero(variance)
+    statistic = np.sum(np.bincount(key, target) ** 2 / (variance + 1e-12))
+    return float((statistic - freedom - _SURE) / (2 * freedom + 1) ** 0.5)
 
 
 def _readable(values: pl.Series) -> pl.Series:

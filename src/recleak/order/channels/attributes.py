@@ -15,6 +15,7 @@ from recleak.order.channels.base import ColumnChannel, Features
 from recleak.order.channels.catalogue import Catalogue
 from recleak.order.channels.guesses import cell_guesses
 from recleak.order.channels.related import are_close
+from recleak.order.channels.subset_sums import SUBSET_SUMS, subset_sums
 from recleak.order.channels.user_totals import find_total, total_guesses
 from recleak.tasks import Public
 from recleak.tasks.columns import ids_of
@@ -64,7 +65,9 @@ class AttributeChannel(ColumnChannel):
             name = f"its match with the item's {attribute.name}"
             features += Features(guesses={name: matches[0][tested]}, ordinary=matches)
         if (total := find_total(cells, self.catalogue)) is not None:
-            features += Features(guesses=total_guesses(total, self.catalogue, baseline))
+            guesses = total_guesses(total, self.catalogue, baseline)
+            guesses[SUBSET_SUMS] = subset_sums(total, baseline)
+            features += Features(guesses=guesses)
         return features
 
     def null(self, public: Public, rng: np.random.Generator) -> Public | None:

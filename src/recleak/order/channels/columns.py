@@ -18,7 +18,7 @@ from recleak.models.windows import WindowFeatures
 from recleak.order.channels.attributes import aggregate_features
 from recleak.order.channels.base import ColumnChannel, Features
 from recleak.order.channels.guesses import cell_guesses, mean_of_others
-from recleak.order.channels.other_rows import other_row_features
+from recleak.order.channels.other_rows import other_row_features, running_features
 from recleak.order.channels.related import RelatedColumns, identity, key_of
 from recleak.tasks import Public
 from recleak.tasks.known import own_features
@@ -42,6 +42,8 @@ class RowColumnChannel(ColumnChannel):
         features += Features(self._held_attributes(cells, public, baseline))
         if column.in_test and len(cells.distinct) > len(cells) / _ROWS_PER_TICK:
             features += Features(_as_a_clock(cells, public, baseline, seed))
+        if (group := self.related.running_within(column.name)) is not None:
+            features += Features(running_features(cells, group, public, baseline))
         if column.aggregate is not None:
             features += aggregate_features(column.aggregate, public, baseline)
         if not column.in_test:

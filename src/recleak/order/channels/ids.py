@@ -10,7 +10,8 @@ from recleak.data.ids import encode_ids
 from recleak.models.baselines.base import Baseline
 from recleak.models.baselines.folds import is_cold
 from recleak.models.columns.cells import ColumnValues
-from recleak.models.columns.features import cell_features
+from recleak.models.columns.digits import telling_remainders
+from recleak.models.columns.features import cell_features, key_features
 from recleak.models.line import Line, Window
 from recleak.models.windows import WindowFeatures
 from recleak.order.channels.attributes import aggregate_features
@@ -53,7 +54,7 @@ class IdChannel(Channel):
                 [*neighbouring_ids(rank, other, baseline, seed), *_spelling(ids, codes, baseline)],
                 _guesses(kind, rank[tested], numbers[codes[tested]], cold, seed),
             )
-        return features
+        return features + Features(_pair_of_ids(public, baseline))
 
     def null(self, public: Public, rng: np.random.Generator) -> Public:
         public, train = public.shuffled("row_id", rng), public.train
@@ -116,6 +117,15 @@ def neighbouring_ids(rank: Ints, other: Ints, baseline: Baseline, seed: int) -> 
         *overall.plain(overall.line.progress),
         *within_other.residuals(*map(within_other.line.around, (1, 8))),
     ]
+
+
+def _pair_of_ids(public: Public, baseline: Baseline) -> list[Floats]:
+    """Rows of one class may have been kept or dropped by a hash of their user and item."""
+    users = id_numbers(public.train.user_ids)[public.user]
+    items = id_numbers(public.train.item_ids)[public.item]
+    rehearsed = baseline.candidates.row[baseline.rehearsed]
+    key = telling_remainders(users, items, rehearsed, baseline.gradient) if len(rehearsed) else None
+    return [] if key is None else key_features(key, baseline)
 
 
 def _spelling(ids: pl.Series, codes: Ints, baseline: Baseline) -> list[Floats]:

@@ -8,6 +8,7 @@ from recleak.models.baselines.base import Baseline
 from recleak.models.columns.cells import ColumnValues
 from recleak.models.columns.column import Column
 from recleak.models.columns.features import holds, key_features, signed_log
+from recleak.models.line import Chain
 from recleak.tasks import Public
 
 _FEW_VALUES = 12
@@ -19,6 +20,16 @@ def other_row_features(column: Column, public: Public, baseline: Baseline) -> li
     if (named := column.cells.naming(public.train.item_ids)) is not None:
         features += _mentions(named, column.cells.code, public, baseline)
     return features
+
+
+def running_features(
+    cells: ColumnValues, group: Ints, public: Public, baseline: Baseline
+) -> list[Floats]:
+    """The step from the previous row of a group, and that to the next."""
+    own, chain = baseline.candidates.row, Chain.of(public.in_order, group)
+    number = np.append(cells.number, np.nan)
+    steps = (number[other[own]] - number[own] for other in (chain.next, chain.previous))
+    return [each for step in steps for each in (signed_log(step), np.sign(step))]
 
 
 def _beside(column: Column, public: Public, baseline: Baseline) -> list[Floats]:

@@ -16,6 +16,7 @@ from recleak.core.codes import dense_codes
 from recleak.models.baselines.base import Baseline
 from recleak.models.baselines.drift import DAY
 from recleak.models.columns.cells import ColumnValues
+from recleak.models.line import Chain
 from recleak.order.channels.catalogue import Catalogue
 from recleak.tasks import Public
 
@@ -31,6 +32,10 @@ _CLOSE = 0.9
 """Columns whose ranks correlate so strongly measure one thing, and their difference is new."""
 _LEAST_EQUAL = 0.01
 _SAMPLE = 5_000
+_RUNNING_ROWS, _MOST_RUNNING_KEYS = 30_000, 40
+_FEWEST_LEVELS = 100
+_SMALL_STEP = 0.25
+"""Of the step between two rows of a user, of an item, or drawn at random."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +56,36 @@ class RelatedColumns:
     def test_keys(self, name: str) -> list[Ints]:
         """Likewise among the test rows alone, and for the other columns of the rows."""
         return [self._keys[other] for other in self._test_partners[name][:_MOST_PARTNERS]]
+
+    def running_within(self, name: str) -> Ints | None:
+        """The column within whose values this number moves by small steps, as a budget does."""
+        cells = self.public.columns[name].cells
+        if cells.is_text or len(cells.distinct) < _FEWEST_LEVELS:
+            return None
+        rank = cells.rank[self._first_rows]
+
+        def step(key: str | int) -> float:
+            earlier, later = self._successive[key]
+            steps = np.abs(rank[later] - rank[earlier])
+            steps = steps[steps > 0]
+            return float(np.median(steps)) if len(steps) >= _FEWEST_LEVELS else np.inf
+
+        best = min((key for key in self._successive if key != name), key=step)
+        is_new = isinstance(best, str) and step(best) < _SMALL_STEP * min(step(0), step(1), 0.3)
+        return self._keys[best] if is_new else None
+
+    @cached_property
+    def _first_rows(self) -> Ints:
+        return self.public.in_order[:_RUNNING_ROWS]
+
+    @cached_property
+    def _successive(self) -> dict[str | int, tuple[Ints, Ints]]:
+        """Among the first rows, for each key: the rows that have a next one, and that one."""
+        rows, pairs = np.arange(len(self._first_rows)), {}
+        for name, key in islice(self._keys.items(), _MOST_RUNNING_KEYS):
+            following = Chain.of(rows, key[self._first_rows]).next
+            pairs[name] = rows[following < len(rows)], following[following < len(rows)]
+        return pairs
 
     def close_to(self, name: str) -> list[tuple[ColumnValues, Ints]]:
         """The columns that are nearly this one, or often equal to it, and each row's cell."""

@@ -19,6 +19,8 @@ from recleak.order.channels.base import Channel, Features
 from recleak.order.channels.guesses import arrangement_guesses, periodic_guess
 from recleak.tasks import Public
 
+LINE_ENDS = "the ends of the lines"
+
 _NEAR = (1, 3, 8)
 _FAR = (30, 300, 3_000)
 """Rows to either side: those of one page, and those that show a trend through the file."""
@@ -41,7 +43,11 @@ class RowOrderChannel(Channel):
 
     def features(self, public: Public, baseline: Baseline, seed: int) -> Features:
         rows = Numbering("position", public.train.position, public.test.position, public.one_file)
-        return sequence_features(public, rows, baseline, seed)
+        features = sequence_features(public, rows, baseline, seed)
+        if (marks := public.test.carriage_returns) is None:
+            return features
+        places = rows.test[baseline.test_candidates.row - len(public.train)]
+        return features + Features(guesses={LINE_ENDS: marks[places] * 1.0})
 
     def null(self, public: Public, rng: np.random.Generator) -> Public:
         return public.shuffled("position", rng)

@@ -17,8 +17,10 @@ from recleak.tasks.base import STRAY_SHARE
 _USERS = (25, 4_000)
 """The fewest that can show a formula, and the most that it is tried on."""
 _MOST_GROUPS = 300
-_LEAST_CORRELATION = 0.5
-"""A sum of one published and one hidden value has 0.7 with the published one."""
+_CORRELATIONS = (0.25, 0.5)
+"""Needed among many users, and among few. A sum of two values has 0.7 with either, and less where
+the number of hidden ones varies."""
+_STANDARD_ERRORS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class UserTotal:
     """In the attribute's own unit."""
     training_sum: Numbers
     training_count: Ints
+    rounding: float
+    """How far a published value may be off."""
 
     def hidden_sum(self, hidden_count: Numbers | int) -> Floats:
         count = self.training_count + hidden_count if self.is_mean else 1
@@ -58,9 +62,10 @@ def find_total(cells: ColumnValues, catalogue: Catalogue) -> UserTotal | None:
     scale = 10 ** np.round(np.log10(slope))
     sums = np.bincount(user, np.nan_to_num(attribute.cells.number)[item], len(cells))
     rest = cells.number - scale * sums / (count.clip(1) if is_mean else 1)
-    if np.mean(np.abs(rest[tested]) > 0.51 * unit(cells.number)) < STRAY_SHARE:
+    rounding = 0.51 * unit(cells.number)
+    if np.mean(np.abs(rest[tested]) > rounding) < STRAY_SHARE:
         return None
-    return UserTotal(attribute, is_mean, cells.number / scale, sums, count)
+    return UserTotal(attribute, is_mean, cells.number / scale, sums, count, float(rounding / scale))
 
 
 def _best_formula(
@@ -76,10 +81,10 @@ def _best_formula(
     # Any sum grows with the number of events, which tells nothing of what is summed.
     design = np.hstack([np.ones_like(count), count], dtype=float)
     table -= design @ np.linalg.lstsq(design, table)[0]
-    lengths = np.linalg.norm(table, axis=0) + _LEAST_CORRELATION * 1e-6
+    lengths = np.linalg.norm(table, axis=0) + 1e-6
     correlation = table[:, 0] @ table[:, 1:] / lengths[0] / lengths[1:]
     best = int(correlation.argmax())
-    if correlation[best] < _LEAST_CORRELATION:
+    if correlation[best] < np.clip(_STANDARD_ERRORS / len(published) ** 0.5, *_CORRELATIONS):
         return None
     is_mean, term = divmod(best, sums.shape[1])
     owner = [attribute for attribute, each in terms for _ in range(each.shape[1])][term]

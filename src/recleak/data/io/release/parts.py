@@ -12,6 +12,7 @@ from recleak.data.io.columns.given import with_chosen_roles, with_roles_of
 from recleak.data.io.columns.lists import with_known_header
 from recleak.data.io.forms import read_sheet
 from recleak.data.io.forms.lines import LISTS
+from recleak.data.io.line_ends import carriage_returns
 from recleak.data.io.release import hidden_events, solution
 from recleak.data.io.release.labels import ask_about_label, on_one_scale
 from recleak.data.io.release.pairing import paired, with_negatives, with_prefixes
@@ -130,8 +131,11 @@ def _read_test(
         return _paired(train, _read_like(answers, train, settings), settings, has_solution=False)
     sheet = with_roles_of(train, sheets["test"], settings)
     if answers is not None:
-        sheet = solution.with_solution(sheet, answers, is_published=is_published)
-        return _paired(train, read_rows(sheet, settings), settings, has_solution=True)
+        solved = solution.with_solution(sheet, answers, is_published=is_published)
+        test = read_rows(solved, settings)
+        if test.reading.rows == len(sheet.cells):
+            test = replace(test, carriage_returns=carriage_returns(sheet))
+        return _paired(train, test, settings, has_solution=True)
     if not solution.may_hold_answers(sheet):
         raise MissingAnswersError(sheet.name)
     return _paired(

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from recleak.models.logging_knn.recommender import Policy
 from recleak.order.channels.repeats import LOOKED_UP, REPEATS, SAMPLING
+from recleak.order.channels.sequence import LINE_ENDS
 from recleak.order.results import ChannelResult
 from recleak.report.wording.order.base import Wording
 from recleak.report.wording.order.columns import (
@@ -27,6 +28,12 @@ def _time(result: ChannelResult) -> Wording:
 
 
 def _row_order(result: ChannelResult) -> Wording:
+    if LINE_ENDS in result.adjustments[:1]:
+        return Wording(
+            subject=LINE_ENDS,
+            knows="the bytes of the test file, in which only some lines end as on Windows",
+            fix="Write the whole test file with one program, as `recleak harden` does.",
+        )
     return Wording(
         subject="the order of the rows",
         knows="the place of every row in its file",
