@@ -6,7 +6,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import recleak
-from recleak.models.products import dots_at, products_at, top_products
+from recleak.models.products import dots_at, overlaps, products_at, top_products
 from recleak.tasks import prepare
 from tests.ranking import worlds
 from tests.ranking.worlds import LAST, next_item, shown, walks
@@ -19,6 +19,7 @@ def few_walks():
 def test_parts_of_a_product_agree_with_the_whole():
     rng = np.random.default_rng(0)
     left, right, skip = (rng.random((30, 30)) * (rng.random((30, 30)) < 0.2) for _ in range(3))
+    left[10:20] = left[:2].repeat(5, axis=0)
     whole, scale = left @ right, rng.random(30)
     keys = whole * scale * (skip == 0)
     expected = whole * (keys > np.sort(keys)[:, [-6]])
@@ -26,6 +27,8 @@ def test_parts_of_a_product_agree_with_the_whole():
     top = top_products(*factors, 5, scale=scale, skip=cells)
     np.testing.assert_allclose(top.toarray(), expected, rtol=1e-5)
     np.testing.assert_allclose(products_at(*factors, cells), whole[skip > 0], rtol=1e-5)
+    paired = overlaps(factors[0], csr_array(right.T), *skip.nonzero())
+    np.testing.assert_allclose(paired, whole[skip > 0], rtol=1e-5)
     np.testing.assert_allclose(dots_at(left, right.T, cells), whole[skip > 0], rtol=1e-5)
 
 

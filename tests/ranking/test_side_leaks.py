@@ -67,7 +67,11 @@ def side_tables(rows, *, sequential):
             "chances": in_turn(rows, "item").with_columns(count=chances.round(5)),
             "daily": by(rows, "item", DATE, views=pl.len()),
         }
-        items = items.join(by(rows, "item", seen=TIME.max()), on="item", how="left")
+        followers = by(
+            in_turn(rows, "item"), "item", then=pl.col("next_item").cast(str).str.join("|")
+        )
+        for columns in (by(rows, "item", seen=TIME.max()), followers):
+            items = items.join(columns, on="item", how="left")
     return {"items": items.sort(ITEM.hash(1)), "users": by(rows, "user", **users), **tables}
 
 
@@ -147,6 +151,28 @@ def test_the_same_where_lists_are_published(leaking, tmp_path):
     names = [*made_from_events(tables), "column:last_price"]
     report = audited(Release(rows, tables).split(tmp_path, task="impressions"), *names)
     assert leaks(report) == set(names if leaking else [])
+
+
+@pytest.mark.parametrize("built", ["in order of price", "of hard negatives", "at random"])
+def test_lists_that_are_built_around_the_click_are_found(built, tmp_path):
+    rows = shown(4000).join(catalogue(), on="item").sort("list", ITEM.hash(0))
+    is_click, drawn = pl.col("rating") == 1, pl.int_range(pl.len()).hash(1)
+    if built == "in order of price":
+        rows = rows.sort("list", pl.when(is_click).then(PRICE.shuffle(0)).otherwise(PRICE))
+    elif built == "of hard negatives":
+        wanted = rows.select(KIND.filter(is_click).first().over("list"))
+        shelves = catalogue().filter(ITEM < 200).group_by("kind").agg(alike="item")
+        alike = wanted.join(shelves, on="kind", maintain_order="left")
+        alike = alike.select(pl.col("alike").list.get(drawn % pl.col("alike").list.len()))
+        is_hard = ~is_click & (drawn // 1000 % 5 == 0)
+        rows = rows.with_columns(item=pl.when(is_hard).then(alike.to_series()).otherwise(ITEM))
+        rows = rows.filter(is_click | (ITEM.filter(is_click).first().over("list") != ITEM))
+    rows = rows.with_columns(TIME + START, test=TIME > 5 * 10**6).drop("kind", "price")
+    rows = rows.rename({"list": "impression_id", "rating": "clicked"})
+    split = Release(rows, {"items": catalogue()}).split(tmp_path, task="impressions")
+    assert finding(split, "candidates").verdict == (
+        "none-found" if built == "at random" else "leak"
+    )
 
 
 def test_hardening_takes_out_what_leaks_and_keeps_the_rest(tmp_path):

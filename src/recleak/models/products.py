@@ -108,34 +108,81 @@ def _parts(matrix: Sparse) -> _Parts:
 
 
 @kernel
+def _equal_rows(matrix: _Parts) -> tuple[Ints, Ints]:
+    """The filled rows by their first column, and the bounds of the runs of equal ones.
+
+    Queries often share a row, as those of one window do, and then share its product.
+    """
+    starts, columns, values = matrix
+    rows = np.flatnonzero(np.diff(starts))
+    rows = rows[np.argsort(columns[starts[rows]], kind="mergesort")]
+    is_new = np.ones(len(rows) + 1, np.bool_)
+    for place in range(1, len(rows)):
+        one, other = starts[rows[place - 1]], starts[rows[place]]
+        size = starts[rows[place] + 1] - other
+        is_new[place] = starts[rows[place - 1] + 1] - one != size
+        for cell in range(size):
+            if is_new[place]:
+                break
+            is_new[place] = (columns[one + cell] != columns[other + cell]) | (
+                values[one + cell] != values[other + cell]
+            )
+    return rows, np.flatnonzero(is_new)
+
+
+@kernel
 def _top_products(left: _Parts, right: _Parts, skip: _Parts, scale: Floats, count: int) -> _Parts:
-    rows, width = len(left[0]) - 1, len(scale)
-    starts = np.zeros(rows + 1, np.int64)
-    columns, values = np.empty(rows * count, np.int32), np.empty(rows * count, np.float32)
+    height, width = len(left[0]) - 1, len(scale)
+    starts = np.zeros(height + 1, np.int64)
+    columns, values = np.empty(height * count, np.int32), np.zeros(height * count, np.float32)
     total, touched = np.zeros(width, np.float32), np.empty(width + 1, np.uint32)
-    keys = np.empty(width, np.float32)
-    for row in range(rows):
-        size = 0
-        for cell in range(left[0][row], left[0][row + 1]):
-            middle, weight = left[1][cell], left[2][cell]
-            for other in range(np.uint64(right[0][middle]), np.uint64(right[0][middle + 1])):
-                column = touched[size] = right[1][other]
-                value = weight * right[2][other]
-                size += (total[column] == 0) & (value > 0)
-                total[column] += value
-        for cell in range(skip[0][row], skip[0][row + 1]):
-            total[skip[1][cell]] = 0
-        for place in range(size):
-            keys[place] = total[touched[place]] * scale[touched[place]]
-        cut = _largest(keys[:size], count + 1) if size > count else 0.0
-        end = starts[row]
+    keys, factor = np.empty(width, np.float32), scale.copy()
+    rows, runs = _equal_rows(left)
+    for run in range(len(runs) - 1):
+        alike = rows[runs[run] : runs[run + 1]]
+        size = _add_row(left, right, alike[0], total, touched)
+        best = touched[:size]
+        if len(alike) > 1:
+            spare = np.max(skip[0][alike + 1] - skip[0][alike])
+            best = best[total[best] * scale[best] >= _cut(best, total, scale, keys, count + spare)]
+        for row in alike:
+            for cell in range(skip[0][row], skip[0][row + 1]):
+                factor[skip[1][cell]] = 0
+            cut, end = _cut(best, total, factor, keys, count), row * count
+            for column in best:
+                if total[column] * factor[column] > cut:
+                    columns[end], values[end] = column, total[column]
+                    end += 1
+            starts[row + 1] = end - row * count
+            for cell in range(skip[0][row], skip[0][row + 1]):
+                factor[skip[1][cell]] = scale[skip[1][cell]]
         for column in touched[:size]:
-            if total[column] * scale[column] > cut:
-                columns[end], values[end] = column, total[column]
-                end += 1
             total[column] = 0
-        starts[row + 1] = end
-    return starts, columns[: starts[rows]], values[: starts[rows]]
+    return np.cumsum(starts), columns[values > 0], values[values > 0]
+
+
+@kernel
+def _add_row(left: _Parts, right: _Parts, row: int, total: Floats, touched: Ints) -> int:
+    """Put a row of the product in `total`, and its filled columns in `touched`. Count those."""
+    size = 0
+    for cell in range(left[0][row], left[0][row + 1]):
+        middle, weight = left[1][cell], left[2][cell]
+        for other in range(np.uint64(right[0][middle]), np.uint64(right[0][middle + 1])):
+            column = touched[size] = right[1][other]
+            value = weight * right[2][other]
+            size += (total[column] == 0) & (value > 0)
+            total[column] += value
+    return size
+
+
+@kernel
+def _cut(columns: Ints, total: Floats, scale: Floats, keys: Floats, count: int) -> float:
+    """The largest scaled total that is not among the `count` best. `keys` is room to work in."""
+    if len(columns) <= count:
+        return 0.0
+    for place in range(len(columns)):
+        keys[place] = total[columns[place]] * scale[columns[place]]
+    return _largest(keys[: len(columns)], count + 1)
 
 
 @kernel
@@ -158,17 +205,21 @@ def _largest(keys: Floats, rank: int) -> float:
 
 @kernel
 def _products_at(left: _Parts, right: _Parts, width: int, starts: Ints, columns: Ints) -> Floats:
-    out, total = np.empty(len(columns), np.float32), np.zeros(width, np.float32)
-    for row in np.flatnonzero(np.diff(starts)):
+    out, total = np.zeros(len(columns), np.float32), np.zeros(width, np.float32)
+    rows, runs = _equal_rows(left)
+    for run in range(len(runs) - 1):
+        alike, wanted = rows[runs[run] : runs[run + 1]], False
         # Only the chosen cells are read, so only they need clearing.
-        for place in range(starts[row], starts[row + 1]):
-            total[columns[place]] = 0
-        for cell in range(left[0][row], left[0][row + 1]):
+        for row in alike:
+            for place in range(starts[row], starts[row + 1]):
+                total[columns[place]], wanted = 0, True
+        for cell in range(left[0][alike[0]], left[0][alike[0] + 1] * wanted):
             middle, weight = left[1][cell], left[2][cell]
             for other in range(np.uint64(right[0][middle]), np.uint64(right[0][middle + 1])):
                 total[right[1][other]] += weight * right[2][other]
-        for place in range(starts[row], starts[row + 1]):
-            out[place] = total[columns[place]]
+        for row in alike:
+            for place in range(starts[row], starts[row + 1]):
+                out[place] = total[columns[place]]
     return out
 
 

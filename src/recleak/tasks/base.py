@@ -100,13 +100,17 @@ class Public:
         return self.in_files[np.argsort(self.time[self.in_files], kind="stable")]
 
     @cached_property
+    def lists(self) -> Ints | None:
+        """A code for each row's list, where both parts have lists."""
+        if self.train.query is None or self.test.query is None:
+            return None
+        return np.append(self.train.query, self.test.query + self.train.query.max() + 1)
+
+    @cached_property
     def chains(self) -> dict[str, Chain]:
         """The rows in order, of each user, of each item and of the files. A list is one step."""
-        lists = None
-        if self.train.query is not None and self.test.query is not None:
-            lists = np.append(self.train.query, self.test.query + self.train.query.max() + 1)
         return {
-            "user": Chain.of(self.in_order, self.user, steps=lists),
+            "user": Chain.of(self.in_order, self.user, steps=self.lists),
             "item": Chain.of(self.in_order, self.item),
             "file": Chain.of(self.in_files, np.zeros(len(self), np.int8)),
         }

@@ -15,7 +15,7 @@ from recleak.models.columns.features import joint_key, key_features
 from recleak.order.channels.attributes import aggregate_features, beyond_training
 from recleak.order.channels.base import Features
 from recleak.order.channels.guesses import cell_guesses
-from recleak.order.channels.links import links, periods
+from recleak.order.channels.links import links, periods, table_periods
 from recleak.tasks import Public
 from recleak.tasks.base import STRAY_SHARE
 from recleak.tasks.columns import ROLES, ids_of
@@ -44,8 +44,8 @@ def event_features(table: SideTable, public: Public, baseline: Baseline, seed: i
         past, rest = matches.features(columns, baseline, brief=bool(pairs) and place < len(singles))
         features += Features(ordinary=past)
         features += Features(ordinary=rest.learnt) if is_known and not is_timed else rest
-    if table.time is not None and public.time is not None:
-        starts, period = np.unique(table.time, return_inverse=True)
+    if public.time is not None and (timed := table_periods(table, public.time)):
+        _, period, starts = timed
         singles.append((period, periods(starts, public.time)))
     if singles:
         features += Features(

@@ -5,10 +5,12 @@ import polars as pl
 
 from recleak.core.arrays import Ints
 from recleak.data.ids import places_in
+from recleak.data.ratings import NANOSECONDS
 from recleak.data.tables import SideTable
 from recleak.models.baselines.drift import DAY
 from recleak.models.columns.cells import ColumnValues
 from recleak.tasks import Public
+from recleak.tasks.known import as_seconds
 
 _LEAST_SHARED = 0.5
 _MOST_LINKS = 2
@@ -37,6 +39,22 @@ def links(table: SideTable, public: Public) -> dict[str, tuple[Ints, Ints]]:
                 of_table = np.append(places.fill_null(-1).to_numpy(), -1)[theirs.code]
                 found[name] = of_table, ours.cells.code[at[ours.level]]
     return dict(list(found.items())[:_MOST_LINKS])
+
+
+def table_periods(table: SideTable, time: Ints | None) -> tuple[str, Ints, Ints] | None:
+    """The column of times, if any meets these, each row's period, and the periods' starts."""
+    if time is None:
+        return None
+    found = [] if table.time is None else [(table.keys["time"], table.time)]
+    for column in table.columns if table.time is None else ():
+        seconds = as_seconds(ColumnValues(column))
+        if seconds is not None and np.all(np.abs(seconds) < 2**63 / NANOSECONDS):
+            found.append((column.name, seconds.astype(np.int64) * NANOSECONDS))
+    for name, moments in found:
+        if moments.min() <= time.max() and time.min() < moments.max() + _LONGEST_PERIOD:
+            starts, period = np.unique(moments, return_inverse=True)
+            return name, period, starts
+    return None
 
 
 def periods(starts: Ints, times: Ints, later: int = 0) -> Ints:

@@ -77,7 +77,7 @@ def _features(
     features += along(in_files.line.by(public.user)).gaps()
     features += along(in_files.line.by(public.item)).gaps()[1::2]
     features += filter(varies, in_files.gaps()[::2])
-    features += [] if public.time is None else in_files.lateness(public.time)
+    features += [] if public.time is None else in_files.lateness(_time_shown(public, public.time))
     features += digit_features(
         ColumnValues(pl.Series(np.append(*keys))), np.arange(len(key)), baseline
     )
@@ -91,6 +91,15 @@ def _features(
         spread = generator(seed, "ties").random(len(key)) - 0.5
         features += ties.plain(ties.line.progress + spread / ties.line.group.size)
     return features
+
+
+def _time_shown(public: Public, time: Ints) -> Ints:
+    """A list's rows count as simultaneous. Where they are not, that is for `time` to tell."""
+    if public.lists is None:
+        return time
+    first = np.full(public.lists.max() + 1, time.max())
+    np.minimum.at(first, public.lists, time)
+    return np.asarray(first[public.lists])
 
 
 def _of_file(file: WindowFeatures) -> list[Floats]:

@@ -47,7 +47,10 @@ def _stand_ins(
     orders = [] if train.columns is None else list(_row_orders(split, remedies, leaking))
     for column in () if train.columns is None else train.columns:
         is_published = split.test.columns is not None and column.name in split.test.columns
-        if is_published and not holds_ids(column.name):
+        if f"column:{column.name}" in leaking and _numbers_rows(column):
+            # Fresh ids hide what it was sorted by only until that order is read off it again.
+            yield DropStandIn(column.name, None, "the old order of the rows")
+        elif is_published and not holds_ids(column.name):
             followed = (name for name, order, unseen in orders if _follows(column, order, unseen))
             if name := next(followed, None):
                 yield DropStandIn(column.name, None, name)
@@ -85,6 +88,12 @@ def _row_orders(
     if "ids" in leaking:
         for codes in (train.user, train.item):
             yield "the old ids", ordered_by(codes), np.ones(len(train) - 1, bool)
+
+
+def _numbers_rows(column: pl.Series) -> bool:
+    values = typed(column)
+    is_whole = values.dtype.is_numeric() and bool((values % 1 == 0).all())
+    return is_whole and values.n_unique() > _AGREEMENT * len(values)
 
 
 def _same_user(rows: Ratings, order: Ints) -> Bools:

@@ -1,7 +1,7 @@
 """Which items go together, as sparse graphs and as vectors. Nothing is dense in the catalogue."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -99,6 +99,10 @@ class ItemGraph:
         for trait in (np.log(self.popularity), *counts.traits):
             yield trait[lists.indices]
             yield np.repeat(recent @ trait, sizes)
+
+    def stripped(self) -> Self:
+        """Without what only retrieving and ranking read, which is most of its memory."""
+        return replace(self, counts=replace(self.counts, affinity=self.counts.close, graphs=()))
 
     def _hop(self, profile: Sparse) -> Sparse:
         return shares(top_products(profile, self.counts.affinity, _FIRST_HOP))

@@ -32,7 +32,8 @@ class Histories:
         """One for each user code. `row` lists the rows user by user; by default, in sequence."""
         row = train.in_sequence() if row is None else row
         sizes = np.bincount(train.user, minlength=train.n_users)
-        return cls(np.append(0, np.cumsum(sizes)), row, train.item[row], train.n_items)
+        starts = np.append(0, np.cumsum(sizes))
+        return cls(starts, row.astype(np.int32), train.item[row], train.n_items)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -49,16 +50,33 @@ class Histories:
     @property
     def step(self) -> Ints:
         """How many events come before each in its history."""
-        return np.asarray(np.arange(len(self.row)) - self.starts[self.owner])
+        steps = np.arange(len(self.row), dtype=np.int32)
+        return np.subtract(steps, self.starts[:-1].astype(np.int32).repeat(self.sizes), out=steps)
 
     @property
     def age(self) -> Ints:
         """How many events follow each in its history."""
-        return np.asarray(self.starts[self.owner + 1] - 1 - np.arange(len(self.row)))
+        return np.asarray((self.sizes - 1).astype(np.int32).repeat(self.sizes) - self.step)
 
     def last(self, values: Ints, default: int) -> Ints:
         """Of each history, the value of its last event."""
-        return np.where(self.sizes > 0, np.append(values, default)[self.starts[1:] - 1], default)
+        found, filled = np.full(len(self), default), self.sizes > 0
+        found[filled] = values[self.starts[1:][filled] - 1]
+        return found
+
+    def marks(self, rows: int) -> Bools:
+        """Which of so many rows are among the events."""
+        marks = np.zeros(rows, bool)
+        marks[self.row] = True
+        return marks
+
+    def latest(self, count: int) -> Self:
+        """The same histories, with at most so many events each."""
+        if self.sizes.max(initial=0) <= count:
+            return self
+        sizes = np.minimum(self.sizes, count)
+        starts, events = ranges(self.starts[1:] - sizes, sizes)
+        return type(self)(starts, self.row[events], self.item[events], self.n_items)
 
     def take(self, histories: Ints) -> Self:
         starts, events = ranges(self.starts[histories], self.sizes[histories])
@@ -71,26 +89,38 @@ class Histories:
 
     def keep(self, events: Bools) -> Self:
         """The same histories, with only these events."""
-        starts = np.append(0, np.cumsum(events))[self.starts]
+        starts = np.cumsum(np.append(False, events), dtype=np.int32)[self.starts].astype(np.int64)
         return type(self)(starts, self.row[events], self.item[events], self.n_items)
 
     def matrix(self, decay: float = 1.0) -> Sparse:
         """Histories by items. An event weighs `decay` times as much as the next."""
-        weight = np.float32(decay) ** self.age.astype(np.float32)
-        kept = weight > _LEAST_WEIGHT
-        cells = self.owner[kept], self.item[kept]
-        return csr_array((weight[kept], cells), (len(self), self.n_items))
+        if decay == 1:
+            events, weight = self, np.ones(len(self.row), np.float32)
+        else:
+            events = self.latest(int(np.log(_LEAST_WEIGHT) / np.log(decay)) + 1 if decay else 1)
+            weight = np.float32(decay) ** events.age.astype(np.float32)
+        cells = weight, events.item.astype(np.int32), events.starts.astype(np.int32)
+        matrix = csr_array(cells, (len(self), self.n_items))
+        matrix.sum_duplicates()
+        return matrix
+
+    @cached_property
+    def distinct(self) -> Sparse:
+        """Histories by items, with a one for each item."""
+        matrix = self.matrix()
+        matrix.data[:] = 1
+        return matrix
 
     def sets(self) -> Sparse:
         """Histories by items, with a one for each of the latest items."""
-        return self.keep(self.age < _LONGEST_SET).matrix().sign()
+        return self.latest(_LONGEST_SET).distinct
 
     def surroundings(self, before: Floats, after: Floats) -> tuple[Sparse, Sparse]:
         """Two factors whose product counts, for each item, the items that stand near it.
 
         `before[d]` and `after[d]` weigh an event that lies d + 1 steps away on that side.
         """
-        event = np.arange(len(self.row))
+        event = np.arange(len(self.row), dtype=np.int32)
         back = np.minimum(self.step, len(before))
         starts, near = ranges(event - back, back + 1 + np.minimum(self.age, len(after)))
         step = near - np.repeat(event - len(before), np.diff(starts))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recleak.core.arrays import Floats, Ints, Numbers
-from recleak.models.products import Sparse, products_at, ranges, shares
+from recleak.models.products import Sparse, products_at, ranges
 
 WIDTHS = (4, 64, 1024, 16384)
 """Windows, in events."""
@@ -23,35 +23,40 @@ class Nearby:
     """Of the events, in the order of their keys."""
     places: Ints
     """For each query, the number of events with a lower key."""
-    n_items: int
+    popularity: Floats
+    """Each item's share of the events."""
 
     @classmethod
     def of(cls, keys: Numbers, items: Ints, query_keys: Numbers, n_items: int) -> Self:
         """Events with equal keys stay in the order given."""
         order = np.argsort(keys, kind="stable")
-        return cls(items[order], np.searchsorted(keys[order], query_keys), n_items)
+        places = np.searchsorted(keys, query_keys, sorter=order)
+        return cls(items[order], places, event_shares(items, n_items))
 
     def window(self, width: int, side: Side) -> tuple[Sparse, Sparse]:
         """Two factors whose product is queries by items: the counts in each query's window.
 
         A query's own bucket counts as after it, so a window before it holds nothing later.
         """
-        size = max(width // _BUCKETS, 1)
-        bounds = np.append(np.arange(0, len(self.items) + 1, size), len(self.items))
-        buckets, ones = len(bounds) - 1, np.ones(len(self.items), np.float32)
-        counts = csr_array((ones, self.items, bounds.astype(np.int32)), (buckets, self.n_items))
-        own = self.places // size
+        size, n_items = max(width // _BUCKETS, 1), len(self.popularity)
+        buckets, own = len(self.items) // size + 1, self.places // size
         first = own if side == "after" else np.maximum(own - _BUCKETS, 0)
         last = own if side == "before" else np.minimum(own + _BUCKETS, buckets)
         starts, near = ranges(first, last - first)
-        return csr_array(
-            (np.ones(len(near), np.float32), near, starts), (len(own), buckets)
-        ), counts
+        # Only the buckets that some query reads are held.
+        read, near = np.unique(near, return_inverse=True)
+        bounds, items = np.append(read * size, len(self.items)), self.items
+        if 2 * len(read) < buckets:
+            bounds, events = ranges(bounds[:-1], np.minimum(size, len(items) - bounds[:-1]))
+            items = items[events]
+        else:
+            near, bounds = read[near], np.append(np.arange(buckets) * size, len(items))
+        counts = _ones(items, bounds, n_items)
+        return _ones(near, starts, counts.shape[0]), counts
 
     def lifts(self, lists: Sparse, side: Side) -> list[Floats]:
         """For each width, the log of how much more often than usual the window has a candidate."""
-        share = np.bincount(self.items, minlength=self.n_items) / max(len(self.items), 1)
-        usual = share.astype(np.float32)[lists.indices]
+        usual = self.popularity[lists.indices]
         columns = []
         for width in WIDTHS:
             near, counts = self.window(width, side)
@@ -62,6 +67,10 @@ class Nearby:
         return columns
 
 
-def items_by_key(keys: Ints, items: Ints, n_keys: int, n_items: int) -> Sparse:
-    """Keys by items: each item's share of the events that have the key."""
-    return shares(csr_array((np.ones(len(keys), np.float32), (keys, items)), (n_keys, n_items)))
+def event_shares(items: Ints, n_items: int) -> Floats:
+    return (np.bincount(items, minlength=n_items) / max(len(items), 1)).astype(np.float32)
+
+
+def _ones(columns: Ints, starts: Ints, width: int) -> Sparse:
+    cells = columns.astype(np.int32, copy=False), starts.astype(np.int32)
+    return csr_array((np.ones(len(columns), np.float32), *cells), (len(starts) - 1, width))

@@ -11,10 +11,9 @@ from recleak.core.parallel import parallel_map
 from recleak.core.seeds import generator
 from recleak.metrics import Answers
 from recleak.models.baselines.ranking.graph import cosines
-from recleak.models.baselines.ranking.nearby import items_by_key
 from recleak.models.baselines.ranking.views import QueryView
 from recleak.models.network import Network
-from recleak.models.products import Sparse, identity, products_at, scaled
+from recleak.models.products import Sparse, one_hot, products_at, scaled, shares, tally
 
 _BLOCK_ROWS = 500_000
 _TRENDING_EVENTS = 1024
@@ -71,5 +70,5 @@ class Ranker:
 def _with_same_value(code: Ints, view: QueryView) -> tuple[Sparse, Sparse]:
     """Two factors of queries by items: the shares among events with the query's own value."""
     events, values = view.events, int(code.max()) + 1
-    shares = items_by_key(code[events.row], events.item, values, events.n_items)
-    return identity(values)[code[view.rows]], shares
+    counts = tally(code[events.row], events.item, (values, events.n_items))
+    return one_hot(code[view.rows], values), shares(counts)

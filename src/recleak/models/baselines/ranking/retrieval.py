@@ -1,6 +1,7 @@
 """The honest model of next-item and top-n: retrieve from an item graph, then rank by a network."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -55,7 +56,7 @@ def fit_retrieval_baseline(
     fit = partial(_fit_graph, teaches, sequential, seed)
     graphs = parallel_map(fit, distinct, label="Relating items")
     view = partial(
-        _view, train, test, repeats=1 - events.matrix().nnz / len(train) > _LEAST_REPEATS
+        _view, train, test, repeats=1 - events.distinct.nnz / len(train) > _LEAST_REPEATS
     )
     rehearsal = view(rest, graphs[-1], rehearsed)
 
@@ -76,7 +77,10 @@ def fit_retrieval_baseline(
     (network,) = parallel_map(
         partial(ranker.learn, labels, seed), [taught], label="Learning to rank"
     )
-    rehearsal, tested = ranker.rank(rehearsal, network), ranker.rank(tested, network)
+    rehearsal, tested = (
+        replace(ranker.rank(each, network), graph=each.graph.stripped())
+        for each in (rehearsal, tested)
+    )
     advantage = None if given is None else _sampling_advantage(rehearsal, tested)
     if advantage is not None:
         tested = tested.scored(tested.lists.data + advantage[tested.lists.indices])
@@ -106,12 +110,12 @@ def _view(
     train: Ratings, test: Ratings, events: Histories, graph: ItemGraph, rows: Ints, *, repeats: bool
 ) -> QueryView:
     """Of the queries in these published rows, with no candidates yet."""
-    users, time, timeline = np.append(train.user, test.user)[rows], None, None
+    users, time, timeline = _of_rows(train.user, test.user, rows), None, None
     if graph.sequential and train.time is not None:
         if test.time is None:
-            time = events.last(train.time[events.row], int(train.time.max()))[users]
+            time = np.append(train.time, train.time.max())[events.last(events.row, -1)[users]]
         else:
-            time = np.append(train.time, test.time)[rows]
+            time = _of_rows(train.time, test.time, rows)
         timeline = Nearby.of(train.time[events.row], events.item, time, train.n_items)
     return QueryView(
         events=events,
@@ -121,8 +125,14 @@ def _view(
         time=time,
         timeline=timeline,
         repeats=repeats,
+        is_rehearsal=len(events.row) < len(train) or not len(rows),
         lists=csr_array((len(rows), train.n_items)),
     )
+
+
+def _of_rows(train: Ints, test: Ints, rows: Ints) -> Ints:
+    """The rows are all of one part."""
+    return train[rows] if rows.max(initial=0) < len(train) else test[rows - len(train)]
 
 
 def _matched_lists(answers: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:

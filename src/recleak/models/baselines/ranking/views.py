@@ -48,6 +48,7 @@ class QueryView:
     """The events by time, with the queries among them."""
     repeats: bool
     """Whether users meet an item again."""
+    is_rehearsal: bool
     lists: Sparse
     """Queries by items: the candidates, with their honest scores."""
 
@@ -197,7 +198,7 @@ def laid_out(
         ),
         starts=np.append(taught.lists.indptr, cut + test.lists.indptr[1:]),
     )
-    published = np.arange(max(candidates.row.max(), len(test.events.row)) + 1)
+    published = max(candidates.row.max(), len(test.events.row)) + 1
     asks = np.split(np.arange(len(candidates)), [cut])
     return {
         "views": views,
@@ -207,7 +208,7 @@ def laid_out(
         "objective": ListObjective(),
         "score": np.concatenate([view.lists.data for view in views]),
         "folds": tuple(
-            Fold(places, np.isin(published, view.events.row))
+            Fold(places, view.events.marks(published))
             for places, view in zip(asks, views, strict=True)
         ),
         "context": [

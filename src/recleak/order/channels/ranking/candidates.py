@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from recleak.core.arrays import Floats, Ints, Numbers
+from recleak.core.arrays import Floats, Numbers
 from recleak.data.ratings import Ratings
 from recleak.models.baselines.base import Baseline
 from recleak.models.baselines.ranking.views import RetrievalBaseline
 from recleak.order.channels.base import Channel, Features
-from recleak.order.channels.ranking.ids import id_ranks
+from recleak.order.channels.catalogue import Catalogue
+from recleak.order.channels.ranking.arrangement import arrangement, centrality, places_in_lists
 from recleak.order.channels.ranking.later_lists import repeats, resemblance
 from recleak.order.remedies import LIST_REMEDIES
 from recleak.tasks import Problem, Public
@@ -25,7 +26,7 @@ class CandidateChannel(Channel):
     remedies = LIST_REMEDIES
 
     def __init__(self, problem: Problem) -> None:
-        self._published = problem.public
+        self._published, self._catalogue = problem.public, Catalogue(problem.public)
         self._is_rehearsed = problem.public.train.query is not None
         self._advantage = _sampling_advantage(problem)
         self.refits = self._advantage is not None
@@ -34,11 +35,13 @@ class CandidateChannel(Channel):
         if public is not self._published and self._advantage is not None:
             score = baseline.score - self._advantage[baseline.candidates.item]
             return Features(baseline=replace(baseline, score=score))
-        columns = _arrangement(public, baseline) | repeats(public, baseline, seed)
+        central, usual = centrality(self._catalogue, baseline)
+        columns = arrangement(self._catalogue, baseline) | central | repeats(public, baseline, seed)
         guesses = {name: column[baseline.tested] for name, column in columns.items()}
         guesses["a fixed place in the list"] = _favoured_place(baseline)
         if self._is_rehearsed:
-            return Features(list(columns.values()), guesses) + resemblance(public, baseline, seed)
+            features = Features(list(columns.values()), guesses, ordinary=usual)
+            return features + resemblance(public, baseline, seed)
         odds = _odds_of_being_real(public)[baseline.test_candidates.item]
         return Features(guesses=guesses, changes={"negatives that differ from real items": odds})
 
@@ -46,35 +49,12 @@ class CandidateChannel(Channel):
         return replace(public) if self.refits else None
 
 
-def _arrangement(public: Public, baseline: Baseline) -> dict[str, Floats]:
-    candidates = baseline.candidates
-    place, size = _places(candidates.starts)
-    rank = id_ranks(public.train.item_ids)[candidates.item]
-    before = np.where(place > 0, np.roll(rank, 1), -1)
-    after = np.where(place < size - 1, np.roll(rank, -1), public.train.n_items)
-    pairs = np.cumsum(place == 0) * public.train.n_items + rank
-    _, pair, copies = np.unique(pairs, return_inverse=True, return_counts=True)
-    columns = {
-        "being first in the list": place == 0,
-        "being last in the list": place == size - 1,
-        "the place in the list": (place + 0.5) / size,
-        "the distance from the top": np.log1p(place),
-        "breaking the order of the ids": (before < after) & ((rank < before) | (after < rank)),
-        "standing twice in the list": copies[pair] > 1,
-    }
-    return {name: column.astype(np.float32) for name, column in columns.items()}
-
-
-def _places(starts: Ints | None) -> tuple[Ints, Ints]:
-    """Each candidate's place in its list, and that list's size."""
-    assert starts is not None
-    sizes = np.diff(starts)
-    return np.arange(starts[-1]) - np.repeat(starts[:-1], sizes), np.repeat(sizes, sizes)
-
-
 def _favoured_place(baseline: Baseline) -> Floats:
     """The honest scores show a place that holds the answers, without any label."""
-    place, score = _places(baseline.test_candidates.starts)[0], baseline.score[baseline.tested]
+    place, score = (
+        places_in_lists(baseline.test_candidates.starts)[0],
+        baseline.score[baseline.tested],
+    )
     lists = np.cumsum(place == 0) - 1
     surplus = score - (np.bincount(lists, score) / np.bincount(lists))[lists]
     return np.asarray(

@@ -16,11 +16,14 @@ from recleak.models.products import Sparse, row_of_cells, shares, tally
 from recleak.order.channels.catalogue import Catalogue
 from recleak.order.channels.ids import id_numbers
 from recleak.order.channels.ranking.signals import PairWeights, Product, Signal
+from recleak.tasks.columns import ids_of
 from recleak.tasks.retrieval import Queries
 
 _JUDGED_ROWS = 100_000
 _SORTED = 0.95
 """The share of steps that must follow a key, for the log to count as sorted by it."""
+_MOSTLY_RISING = 0.65
+"""The same for a key that was read off those very steps. Chance gives a little over half."""
 _FEWEST_STEPS = 30
 _NARROWEST = 1e-4
 """Of a bracket, as a share of its key's range."""
@@ -45,8 +48,9 @@ class _SortKey:
         if self.level == "item":
             of_items = convert(self.values)
             return lambda lists: of_items[lists.indices]
-        assert self.level == "user" or view.time is not None
-        of_queries = convert(self.values[view.users] if self.level == "user" else view.time)  # type: ignore[arg-type]
+        keys = self.values[view.users] if self.level == "user" else view.time
+        assert keys is not None
+        of_queries = convert(keys)
         return lambda lists: of_queries[row_of_cells(lists)]
 
 
@@ -62,13 +66,11 @@ def gap_signals(
     missing = np.where(steps > 0, steps, numbers[order] - numbers.min() + stride) // stride - 1
     if np.mean(steps != 0) < _SORTED or np.count_nonzero(missing) < _FEWEST_STEPS:
         return []
-    if (keys := _sorted_by(order[:_JUDGED_ROWS], public, view, catalogue)) is None:
+    if (keys := _sorted_by(order, public, view, catalogue)) is None:
         return []
 
-    is_known = np.zeros(len(order), bool)
-    is_known[view.events.row] = True
-    places = np.flatnonzero(is_known[order])
-    if len(places) < len(order):
+    places = np.flatnonzero(view.events.marks(len(order))[order])
+    if view.is_rehearsal:
         # The rehearsal has gaps of its own, and those of the test would only blur them.
         missing = np.diff(places, prepend=-1) - 1
     rows, gaps = order[places], np.append(missing.clip(0), 0)
@@ -83,10 +85,10 @@ def gap_signals(
 
 
 def _sorted_by(
-    rows: Ints, public: Queries, view: QueryView, catalogue: Catalogue
+    order: Ints, public: Queries, view: QueryView, catalogue: Catalogue
 ) -> tuple[_SortKey, _SortKey | None] | None:
     """The key whose rows stand together, and one of the other side that runs within them."""
-    train = public.train
+    train, rows = public.train, order[:_JUDGED_ROWS]
     of_items = [id_numbers(train.item_ids), train.item_ids.rank().cast(int).to_numpy()]
     of_items += [each.cells.code for each in catalogue.attributes if not each.is_tags]
     start = np.full(train.n_users, len(train))
@@ -109,8 +111,24 @@ def _sorted_by(
             if abs(signs.sum()) > _SORTED * max(int(np.count_nonzero(signs)), _FEWEST_STEPS):
                 return first, replace(second, sign=int(np.sign(signs.sum())))
         if first.level != "time":
-            return first, None
+            return first, _read_off(first, order, public)
     return None
+
+
+def _read_off(first: _SortKey, order: Ints, public: Queries) -> _SortKey | None:
+    """An order that is not published, such as that of old ids, still shows in the runs."""
+    level: Literal["user", "item"] = "user" if first.level == "item" else "item"
+    ids = getattr(public.train, level)[order]
+    within = np.diff(first.of_rows(public, order)) == 0
+    run = np.cumsum(np.append(0, ~within))
+    sizes = np.bincount(run)
+    through = (np.arange(len(run)) - (np.cumsum(sizes) - sizes)[run] + 1) / (sizes[run] + 1)
+    size = len(ids_of(public.train, level))
+    # A place in a long run says more.
+    totals, weights = (np.bincount(ids, each * sizes[run], size) for each in (through, 1))
+    values = (totals + 0.5) / (weights + 1)
+    rising = np.mean(np.diff(values[ids])[within] > 0)
+    return _SortKey(level, values) if rising > _MOSTLY_RISING else None
 
 
 def _brackets(

@@ -11,12 +11,13 @@ from recleak.models.baselines.base import Baseline
 from recleak.models.baselines.ranking.views import QueryView, RetrievalBaseline
 from recleak.models.columns.cells import ColumnValues
 from recleak.models.columns.features import has_words, plain_features, signed_log
-from recleak.models.products import Sparse, identity
+from recleak.models.products import identity
 from recleak.order.channels.base import Features
 from recleak.order.channels.catalogue import ItemAttribute
 from recleak.order.channels.ranking.event_columns import ROWS_PER_KEY, CatalogueChannel
 from recleak.order.channels.ranking.signals import NearValue, Product, Signal
-from recleak.order.channels.ranking.table_keys import holds_items
+from recleak.order.channels.ranking.table_keys import ItemKey, holds_items, in_turn
+from recleak.order.channels.ranking.table_totals import TableTotal
 from recleak.tasks import Public
 from recleak.tasks.base import STRAY_SHARE
 from recleak.tasks.known import as_seconds
@@ -40,29 +41,28 @@ class ItemColumnChannel(CatalogueChannel):
 
     def _named(self, public: Queries, view: QueryView) -> list[Signal]:
         """The cell lists the item's users, or items that go with it."""
-        cells, own, signals = self.cells, view.histories, list[Signal]()
-        if self.column.aggregate or not (
-            has_words(cells) or len(cells.distinct) * ROWS_PER_KEY > len(cells)
-        ):
+        cells, signals = self.cells, list[Signal]()
+        is_listing = has_words(cells) or len(cells.distinct) * ROWS_PER_KEY > len(cells)
+        if self.column.aggregate or not is_listing:
             return signals
         if (users := cells.naming(public.train.user_ids)) is not None:
-            signals.append(
-                Product(identity(users.shape[1])[view.users], users[cells.code].T.tocsr())
-            )
-        if (related := self._related) is not None and not self.column.is_known:
-            for profile in view.graph.profiles(own)[::2]:
-                signals += [Product(profile, related), Product(profile, related.T.tocsr())]
-        return signals
+            own = identity(users.shape[1])[view.users]
+            signals.append(Product(own, users[cells.code].T.tocsr()))
+        return signals + [each for pairs in self._related for each in pairs.compared(view)]
 
     @cached_property
-    def _related(self) -> "Sparse | None":
-        """Items by the other items that they name."""
+    def _related(self) -> list[TableTotal]:
+        """The items that it names, as a table of pairs."""
         public = self.catalogue.public
-        if (named := self.cells.naming(public.train.item_ids)) is None:
-            return None
-        related = named[self.cells.code]
-        related = (related - related.multiply(identity(related.shape[0]))).tocsr()
-        return related if holds_items(related.indices, public) else None
+        assert isinstance(public, Queries)
+        if self.column.is_known or (named := self.cells.naming(public.train.item_ids)) is None:
+            return []
+        own, other = named[self.cells.code].nonzero()
+        own, other = own[own != other], other[own != other]
+        if not holds_items(other, public):
+            return []
+        groupings = in_turn(ItemKey("", own, None), ItemKey("", other, None), [], public)
+        return [TableTotal.of_rows(each, self.catalogue.histories) for each in groupings]
 
     def _first_or_last_time(self, public: Queries, view: QueryView) -> list[Signal]:
         """Where it is not that of any published event, it is the time of a hidden one."""
@@ -84,7 +84,7 @@ class ItemColumnChannel(CatalogueChannel):
             agree = np.mean(beyond == 0)
             if np.mean(beyond < 0) > STRAY_SHARE or not least <= agree < 1 - STRAY_SHARE:
                 continue
-            published = np.floor(seconds) if len(view.events.row) == len(train) else training
+            published = training if view.is_rehearsal else np.floor(seconds)
             is_new = np.isfinite(published) & (published != extreme(sign, view.events.row))
             hidden = np.where(is_new, published, np.nan)
             hidden[0] = hidden[0] if is_new.any() else 0

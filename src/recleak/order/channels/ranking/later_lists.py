@@ -61,7 +61,7 @@ def resemblance(public: Public, baseline: Baseline, seed: int) -> Features:
     assert candidates.starts is not None
     own, sizes = rank[lists[candidates.row[candidates.starts[:-1]]]], np.diff(candidates.starts)
     asked = csr_array((np.ones(len(candidates)), candidates.item, candidates.starts))
-    for vectors in _item_vectors(public, shown, seed):
+    for kind, vectors in enumerate(_item_vectors(public, shown, seed)):
         of_list = unit_rows(shares(shown) @ vectors)
         after, before, beside = (
             dots_at(of_list[other % len(rank)], vectors, asked)
@@ -69,7 +69,8 @@ def resemblance(public: Public, baseline: Baseline, seed: int) -> Features:
             for other in (own + 1, own - 1, own)
         )
         later += [after, after - beside]
-        earlier += [before, beside]
+        # Sharing attributes with the rest of its own list may mark the answer.
+        earlier += [before] if kind else [before, beside]
     return Features(later, ordinary=earlier)
 
 

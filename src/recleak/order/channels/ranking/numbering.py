@@ -1,5 +1,7 @@
 """What a numbering of the items gives away, be it their ids or their places in a table."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 from scipy.sparse import csr_array
@@ -21,26 +23,33 @@ def numbering_signals(
     public: Queries, view: QueryView, rank: Ints, named: Bools, users: Ints
 ) -> list[Signal]:
     """`rank` orders the items and `users` the users. Only `named` items can be proposed unseen."""
-    events, train = view.events, public.train
-    lines: list[tuple[Numbers, Numbers]] = [(users[events.owner], users[view.users])]
-    last_row = view.histories.last(view.histories.row, 0)
-    if public.sequential:
-        # Within a user too, numbers run with the sequence.
-        lines[0] = lines[0][0] - events.age / (events.age.max(initial=0) + 2), lines[0][1] + 1e-6
-        lines.append((train.position[events.row], train.position[last_row] + 0.5))
-    else:
-        start = np.full(len(events), np.inf)
-        np.minimum.at(start, events.owner, train.position[events.row])
-        lines.append((start[events.owner], start[view.users]))
-    if view.time is not None and train.time is not None:
-        lines.append((train.time[events.row], view.time))
-    signals = [each for keys, places in lines for each in _skipped(view, rank, named, keys, places)]
-
+    signals = [
+        signal
+        for keys, places in _lines(public, view, users)
+        for signal in _skipped(view, rank, named, keys, places)
+    ]
     by_rank = np.argsort(rank)
     near = by_rank[np.clip(rank[:, np.newaxis] + _STEPS, 0, len(rank) - 1).ravel()]
     starts = np.arange(len(rank) + 1) * len(_STEPS)
     adjacent = csr_array((named[near].astype(np.float32), near, starts), (len(rank), len(rank)))
     return [*signals, Product(view.graph.recent(view.histories), adjacent)]
+
+
+def _lines(public: Queries, view: QueryView, users: Ints) -> Iterator[tuple[Numbers, Numbers]]:
+    """The orders in which numbers may have been given: a key for each event, and each query."""
+    events, train = view.events, public.train
+    if public.sequential:
+        # Within a user too, numbers run with the sequence.
+        scale = events.sizes.max(initial=0) + 2
+        yield (users * scale).repeat(events.sizes) - events.age, users[view.users] * scale + 0.5
+        last_row = view.histories.last(view.histories.row, 0)
+        yield train.position[events.row], train.position[last_row] + 0.5
+    else:
+        start = np.full(len(events), np.inf)
+        np.minimum.at(start, events.owner, train.position[events.row].astype(float))
+        yield from ((keys.repeat(events.sizes), keys[view.users]) for keys in (users, start))
+    if view.time is not None and train.time is not None:
+        yield train.time[events.row], view.time
 
 
 def _skipped(
@@ -52,8 +61,9 @@ def _skipped(
     events on a line, and `places` the queries.
     """
     first = np.full(len(rank), np.inf)
-    np.minimum.at(first, rank[view.events.item], keys.astype(float))
+    np.minimum.at(first, view.events.item, keys.astype(float))
     by_rank, half = np.argsort(rank), len(first) // 2
+    first = first[by_rank]
     if half and np.median(first[:half]) > np.median(first[half:]):
         first, by_rank = first[::-1], by_rank[::-1]
     latest = minimum_filter1d(

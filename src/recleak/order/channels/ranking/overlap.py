@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
+import polars as pl
 
 from recleak.core.arrays import Bools, Ints
 from recleak.models.baselines.ranking.history import Histories
 from recleak.models.baselines.ranking.views import QueryView
-from recleak.models.products import identity, shares
+from recleak.models.products import identity, shares, tally
 from recleak.order.channels.ranking.base import WithheldChannel
 from recleak.order.channels.ranking.signals import Product, Signal
 from recleak.order.remedies import OnePrefix
@@ -33,13 +33,14 @@ class OverlapChannel(WithheldChannel):
             )
         if public.sequential:
             events = view.events
-            whole, run = _contexts(events)
+            whole = _history_hashes(events)
             is_prefix = np.zeros(len(events.row), bool)
             if public.train.is_prefix is not None:
                 is_prefix = public.train.is_prefix[events.row]
             # A short start that a training session shares is mere chance.
             copies.append(_followers(view, whole, ~is_prefix & (events.step >= _LONG_RUN - 1)))
             if is_prefix.any():
+                run = _run_hashes(events)
                 is_long = is_prefix & (events.step >= _LONG_RUN - 1)
                 longer = _followers(view, whole, is_prefix)
                 copies += [
@@ -56,25 +57,39 @@ class OverlapChannel(WithheldChannel):
         return ordinary if public.withheld else copies + ordinary
 
 
-def _contexts(events: Histories) -> tuple[Ints, Ints]:
-    """For each event, a hash of its history up to it, and one of the last few items alone."""
-    rng = np.random.default_rng(0)
-    of_item = rng.integers(2**63, size=events.n_items)[events.item]
-    of_step = 2 * rng.integers(2**62, size=events.sizes.max() + _LONG_RUN) + 1
-    total = np.append(0, np.cumsum(of_item * of_step[events.step]))
-    run = sum(np.roll(of_item, back) * of_step[back] for back in range(_LONG_RUN))
-    return total[1:] - total[events.starts[events.owner]], np.where(
-        events.step >= _LONG_RUN - 1, run, 0
+def _history_hashes(events: Histories) -> Ints:
+    """For each event, a hash of its history up to it."""
+    of_item, of_step = _random_words(events)
+    hashes = of_item[events.item]
+    hashes *= of_step[events.step]
+    np.cumsum(hashes, out=hashes)
+    hashes -= np.where(events.starts[:-1] > 0, hashes[events.starts[:-1] - 1], 0).repeat(
+        events.sizes
     )
+    return hashes
+
+
+def _run_hashes(events: Histories) -> Ints:
+    """The same of its last few items alone, or zero where there are fewer."""
+    of_item, of_step = _random_words(events)
+    run = sum(np.roll(of_item[events.item], back) * of_step[back] for back in range(_LONG_RUN))
+    return np.where(events.step >= _LONG_RUN - 1, run, 0)
+
+
+def _random_words(events: Histories) -> tuple[Ints, Ints]:
+    rng = np.random.default_rng(0)
+    of_item = rng.integers(2**63, size=events.n_items)
+    return of_item, 2 * rng.integers(2**62, size=events.sizes.max() + _LONG_RUN) + 1
 
 
 def _followers(view: QueryView, context: Ints, sources: Bools) -> Product:
     """What came next after the `sources` whose context is that of the query's last event."""
     events = view.events
-    asked, of_query = np.unique(events.last(context, 0)[view.users], return_inverse=True)
-    at = np.flatnonzero(sources & (events.age > 0))
-    place = np.searchsorted(asked, context[at]) % len(asked)
-    matches = asked[place] == context[at]
-    cells = place[matches], events.item[at[matches] + 1]
-    counts = csr_array((np.ones(matches.sum(), np.float32), cells), (len(asked), events.n_items))
+    asked, of_query = np.unique(
+        events.last(context, 0)[view.users].astype(context.dtype), return_inverse=True
+    )
+    is_asked = pl.Series(context).is_in(pl.Series(asked).implode()).to_numpy()
+    at = np.flatnonzero(sources & is_asked & (events.age > 0))
+    cells = np.searchsorted(asked, context[at]), events.item[at + 1]
+    counts = tally(*cells, (len(asked), events.n_items))
     return Product(identity(len(asked))[of_query], counts)

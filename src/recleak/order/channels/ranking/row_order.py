@@ -1,5 +1,7 @@
 """The order of the rows: rows and users that stand together in a file often share an item."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -23,7 +25,7 @@ class RetrievalRowOrderChannel(RetrievalChannel):
 
     def signals(self, public: Queries, view: QueryView) -> list[Signal]:
         train = public.train
-        start = np.full(train.n_users, np.inf)
+        start = np.full(train.n_users, train.position.max())
         np.minimum.at(start, train.user, train.position)
         signals = user_signals(view, start)
         if public.one_each:
@@ -48,7 +50,7 @@ def user_signals(view: QueryView, keys: Numbers) -> list[Signal]:
     present = np.flatnonzero(view.events.sizes)
     line = present[np.argsort(keys[present], kind="stable")]
     own = np.searchsorted(keys[line], keys[view.users])
-    met, signals = view.events.matrix().sign(), list[Signal]()
+    met, signals = view.events.distinct, list[Signal]()
     for width in _NEAR_USERS:
         first = np.maximum(own - width, 0)
         starts, near = ranges(first, np.minimum(own + width + 1, len(line)) - first)
@@ -79,12 +81,14 @@ def row_signals(
         if shared or not len(keys)
         else np.sort(keys)[(through * len(keys)).astype(int)]
     )
-    signals = nearby_signals(Nearby.of(keys, events.item, places, events.n_items), "around")
+    nearby = Nearby.of(keys, events.item, places, events.n_items)
+    signals = nearby_signals(nearby, "around")
     # The test rows alone may be sorted by their answers, which no training row would show.
-    by_item = np.argsort(id_numbers(public.train.item_ids)[events.item], kind="stable")
+    by_id = np.argsort(id_numbers(public.train.item_ids)).astype(np.int32)
+    by_item = by_id.repeat(np.bincount(events.item, minlength=events.n_items)[by_id])
     width = 4 + len(by_item) // int(len(view.rows) ** 0.5 + 1) // 2
     for way, share in (("rising", through), ("falling", 1 - through)):
-        line = Nearby(events.item[by_item], (share * len(by_item)).astype(int), events.n_items)
+        line = replace(nearby, items=by_item, places=(share * len(by_item)).astype(int))
         near, counts = line.window(width, "around")
         signals.append(
             Product(near, counts, guess=f"test rows whose {name} follows {way} item ids")

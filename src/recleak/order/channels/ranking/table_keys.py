@@ -1,7 +1,7 @@
 """How a table may group the events: by what was met, and by whom, when or after what."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import permutations
 from typing import Literal
@@ -17,7 +17,7 @@ from recleak.models.baselines.ranking.views import QueryView
 from recleak.models.columns.cells import ColumnValues
 from recleak.models.products import Sparse, identity, one_hot, products_at, scaled, shares, tally
 from recleak.order.channels.catalogue import Catalogue, ItemAttribute, spaced
-from recleak.order.channels.links import links, periods
+from recleak.order.channels.links import links, periods, table_periods
 from recleak.tasks import Public
 from recleak.tasks.retrieval import Queries
 
@@ -78,7 +78,7 @@ class Grouping:
         """What these events give in the stored cells, with a weight for each item."""
         members = scaled(self._members, weights)
         if self.is_of_pairs:
-            met = events.matrix().sign()
+            met = events.distinct
             return products_at((met @ self._of_items).T.tocsr(), met @ members, cells)
         pairs = tally(self._of_events(events), events.item, (self._size, events.n_items))
         return products_at(pairs, members, cells)
@@ -160,20 +160,18 @@ def find_groupings(table: SideTable, public: Queries, catalogue: Catalogue) -> l
     contexts = [key for key in _context_keys(table, public) if key.column not in taken]
     if len(targets) < 2 or (targets[0].attribute is None) != (targets[1].attribute is None):
         return [Grouping(target, contexts, public) for target in targets[:1]]
-    groupings = []
-    for earlier, target in permutations(targets):
-        values = (
-            np.arange(public.train.n_items)
-            if earlier.attribute is None
-            else earlier.attribute.cells.code
-        )
-        if public.sequential:
-            previous = ContextKey(earlier.column, earlier.codes, "previous", values)
-            groupings.append(Grouping(target, [*contexts, previous], public))
-        groupings.append(
-            Grouping(target, [ContextKey(earlier.column, earlier.codes, "history", values)], public)
-        )
-    return groupings
+    return [each for pair in permutations(targets) for each in in_turn(*pair, contexts, public)]
+
+
+def in_turn(
+    earlier: ItemKey, target: ItemKey, contexts: Sequence[ContextKey], public: Queries
+) -> list[Grouping]:
+    """The earlier item is any of the user's, or in a sequence, the one just before."""
+    attribute = earlier.attribute
+    values = np.arange(public.train.n_items) if attribute is None else attribute.cells.code
+    key = ContextKey(earlier.column, earlier.codes, "history", values)
+    keys = [[key], [*contexts, replace(key, level="previous")]]
+    return [Grouping(target, each, public) for each in keys[: 1 + public.sequential]]
 
 
 def _item_keys(table: SideTable, public: Queries, catalogue: Catalogue) -> Iterator[ItemKey]:
@@ -213,9 +211,8 @@ def _context_keys(table: SideTable, public: Queries) -> Iterator[ContextKey]:
     if "user" in table.keys:
         users = table.codes("user", train.user_ids)
         yield ContextKey(table.keys["user"], users, "user", np.arange(train.n_users))
-    if table.time is not None and train.time is not None:
-        starts, period = np.unique(table.time, return_inverse=True)
-        yield ContextKey(table.keys["time"], period, "time", starts)
+    if timed := table_periods(table, train.time):
+        yield ContextKey(timed[0], timed[1], "time", timed[2])
     for name, (codes, of_rows) in links(table, public).items():
         if len(np.unique(of_rows[len(train) :])) > 1:
             yield ContextKey(name, codes, "row", of_rows)

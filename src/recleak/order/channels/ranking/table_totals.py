@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -35,6 +36,15 @@ class TableTotal:
     weights: Floats
     """Of each item."""
 
+    @classmethod
+    def of_rows(cls, grouping: Grouping, events: Histories) -> Self:
+        """The table's rows, as a count of events."""
+        cells, ones = (
+            grouping.published(np.ones(len(grouping.target.codes))),
+            np.ones(events.n_items),
+        )
+        return cls(grouping, cells, grouping.totals(events, ones, cells), ones)
+
     @property
     def explained(self) -> float:
         """The share that the training rows account for, or zero if they overrun it."""
@@ -48,7 +58,7 @@ class TableTotal:
         rest = self.published.data - self.training
         if not self._left_over(rest).nnz:
             return []
-        if self._is_rehearsal(view):
+        if view.is_rehearsal:
             rest = self.training - self._known(view)
         return [self._signal(self._left_over(rest), view)]
 
@@ -60,15 +70,12 @@ class TableTotal:
             replace(self._signal(known, view), is_ordinary=True),
         ]
         if (self.training == 0).any():
-            is_filled = self.training > 0 if self._is_rehearsal(view) else True
+            is_filled = self.training > 0 if view.is_rehearsal else True
             signals.append(self._signal(self._left_over(1.0 * (known.data == 0) * is_filled), view))
         return signals
 
-    def _is_rehearsal(self, view: QueryView) -> bool:
-        return len(view.events.row) < len(self.grouping.public.train)
-
     def _known(self, view: QueryView) -> Floats:
-        if not self._is_rehearsal(view):
+        if not view.is_rehearsal:
             return self.training
         return self.grouping.totals(view.events, self.weights, self.published)
 
@@ -88,15 +95,13 @@ def find_totals(
     """The totals whose formula is found, and each grouping's values as they stand."""
     exact, plain = [], []
     for grouping in groupings:
-        ones = np.ones(events.n_items)
-        cells = grouping.published(np.ones(len(table.frame)))
         measures = [
             ColumnValues(each) for each in table.columns if each.name not in grouping.columns
         ]
         measures = [each for each in measures if not each.is_text and not each.is_moment][
             :_MOST_MEASURES
         ]
-        counts = TableTotal(grouping, cells, grouping.totals(events, ones, cells), ones)
+        counts = TableTotal.of_rows(grouping, events)
         plain += [_with(counts, each.rank) for each in measures] or [counts]
         tried = [counts, *_formulas(counts, measures, events, catalogue)]
         exact.append(max(tried, key=lambda each: each.explained))

@@ -7,8 +7,10 @@ import numpy as np
 
 from recleak.core.arrays import Bools, Ints
 from recleak.core.measurement import Unmeasured
+from recleak.data.ratings import Ratings
 from recleak.models.baselines.base import Baseline
 from recleak.models.baselines.ranking.history import Histories
+from recleak.models.baselines.ranking.views import RetrievalBaseline
 from recleak.order.channels.base import Channel, Features
 from recleak.order.channels.ranking.ids import id_ranks
 from recleak.order.remedies import BreakTies
@@ -29,12 +31,14 @@ class TieChannel(Channel):
 
     def __init__(self, problem: Problem) -> None:
         self._published, self._fitted = problem.public, problem.fitted
+        assert isinstance(problem.fitted, RetrievalBaseline)
+        self._events = problem.fitted.views[1].events
         self._refit = partial(problem.task.baseline, metric=problem.metric)
 
     def obstacle(self, public: Public) -> Unmeasured | None:
         if public.train.time is None:
             return Unmeasured("not-applicable", "The events have no times, so ties cannot be told.")
-        if not len(_tied_events(public)[0]):
+        if not len(_tied_events(public.train, self._events)[0]):
             return Unmeasured("not-applicable", "No user has two events with the same time.")
         return None
 
@@ -44,24 +48,23 @@ class TieChannel(Channel):
 
     def null(self, public: Public, rng: np.random.Generator) -> Public:
         """Ties in a random order, or in the true one, are their own null."""
-        tie, item = (column[:_MOST_EVENTS] for column in _tied_events(public))
+        tie, item = _tied_events(public.train, self._events)
         rank = id_ranks(public.train.item_ids)
-        if not _looks_sorted(tie, rank[item], np.bincount(rank[public.train.item])):
+        if not _looks_sorted(
+            tie, rank[item], np.bincount(public.train.item, minlength=len(rank))[np.argsort(rank)]
+        ):
             return public
         return replace(public, train=replace(public.shuffled("position", rng).train, step=None))
 
 
-def _tied_events(public: Public) -> tuple[Ints, Ints]:
-    """The events that share their time, in order: a code for each one's tie, and its item."""
-    train = public.train
+def _tied_events(train: Ratings, events: Histories) -> tuple[Ints, Ints]:
+    """The first events that share their time, in order: a code for each one's tie, and its item."""
     assert train.time is not None
-    events = Histories.of(train)
-    is_new = (np.diff(events.owner, prepend=-1) != 0) | (
-        np.diff(train.time[events.row], prepend=0) != 0
-    )
-    tie = np.cumsum(is_new)
-    is_tied = np.bincount(tie)[tie] > 1
-    return tie[is_tied], events.item[is_tied]
+    time = train.time[events.row]
+    same = (time[1:] == time[:-1]) & (events.owner[1:] == events.owner[:-1])
+    follows = np.append(False, same)
+    tied = np.flatnonzero(follows | np.append(same, False))[:_MOST_EVENTS]
+    return np.cumsum(~follows[tied]), events.item[tied]
 
 
 def _looks_sorted(tie: Ints, item: Ints, counts: Ints) -> bool:

@@ -37,7 +37,7 @@ class UserColumnChannel(CatalogueChannel):
         if self.column.name in self.catalogue.axes:
             return signals
         if self._total is not None:
-            signals += _subtracted(self._total, public, view)
+            signals += _subtracted(self._total, view)
         for attribute, pick in self._partners.items():
             held = usual = (
                 counted(own, attribute.named_by(cells), attribute, view)
@@ -94,12 +94,12 @@ def _guess_beyond(signal: Signal, usual: Signal, name: str) -> list[Signal]:
     return [replace(signal, guess=name), replace(usual, is_ordinary=True)]
 
 
-def _subtracted(total: UserTotal, public: Queries, view: QueryView) -> list[Signal]:
+def _subtracted(total: UserTotal, view: QueryView) -> list[Signal]:
     """The rehearsal gets what the same total over the training part would leave of it."""
     attribute, users = total.attribute, view.users
     known, count = view.met @ np.nan_to_num(attribute.cells.number), view.histories.sizes
     rest = total.hidden_sum(1)[users]
-    if len(view.events.row) < len(public.train):
+    if view.is_rehearsal:
         rest = total.training_sum[users] - known
     # Where several events are hidden, or the formula is not quite ours, only the rank may hold.
     usable = np.isfinite(rest)
