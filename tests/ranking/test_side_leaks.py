@@ -54,6 +54,12 @@ def together(rows):
 def side_tables(rows, *, sequential):
     """Each column of `users`, and each further table, is made from these rows."""
     users = {"spend": (100 * PRICE.sum()).round(), "of_k3": (KIND == "k3").sum()}
+    bestsellers = pl.lit(
+        events()["item"].value_counts().sort("count", "item")["item"].tail(30).implode()
+    )
+    users["shelf"] = (
+        bestsellers.list.set_difference(ITEM.implode()).explode().sort().cast(str).str.join(" ")
+    )
     tables = {
         "kinds": by(rows, "user", "kind", count=pl.len()),
         "baskets": by(rows, "user", "kind", paid=PRICE.sum().round(2)),
@@ -180,7 +186,7 @@ def test_hardening_takes_out_what_leaks_and_keeps_the_rest(tmp_path):
     tables = side_tables(rows, sequential=False)
     tables = {
         "items": tables["items"],
-        "users": tables["users"].drop("of_k3"),
+        "users": tables["users"].select("user", "spend"),
         "kinds": tables["kinds"],
     }
     split = Release(bare(rows), tables, train_only=("serial",)).split(tmp_path, task="next-item")

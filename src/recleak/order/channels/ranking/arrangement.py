@@ -6,9 +6,12 @@ from recleak.core.arrays import Floats, Ints, Numbers
 from recleak.models.baselines.base import Baseline
 from recleak.models.baselines.ranking.graph import cosines
 from recleak.models.baselines.ranking.views import QueryView, RetrievalBaseline
+from recleak.models.columns.features import joint_key
+from recleak.models.line import Line
 from recleak.models.products import overlaps, tally, with_values
 from recleak.order.channels.catalogue import Catalogue
 from recleak.order.channels.ranking.ids import id_ranks
+from recleak.order.channels.ranking.later_lists import lists_in_order
 
 _MOST_KEYS = 16
 _MOST_ATTRIBUTES = 6
@@ -62,20 +65,23 @@ def _breaks_order(key: Numbers, place: Ints, size: Ints) -> Floats:
 def centrality(catalogue: Catalogue, baseline: Baseline) -> tuple[dict[str, Floats], list[Floats]]:
     """Hard negatives are drawn to resemble the answer, which then resembles the most others.
 
-    How well a candidate fits the user's other lists is ordinary, and is returned second.
+    How well a candidate fits the user's earlier lists is ordinary, and is returned second.
     """
     public, candidates = catalogue.public, baseline.candidates
     lists = np.cumsum(places_in_lists(candidates.starts)[0] == 0) - 1
     listed = tally(lists, candidates.item, (lists[-1] + 1, public.train.n_items))
     columns, ordinary, shared = {}, [], []
+    of_rows, rank = lists_in_order(public)
     for attribute in catalogue.attributes[:_MOST_ATTRIBUTES]:
         if len(attribute.cells.distinct) * 2 > len(attribute.cells) and not attribute.is_tags:
             continue
         members = attribute.members
-        shown = tally(public.user, public.item, (public.train.n_users, members.shape[0])) @ members
-        of_user = overlaps(shown, members, candidates.user, candidates.item)
         alike = overlaps(listed @ members, members, lists, candidates.item)
-        ordinary.append(np.log1p((of_user - alike).clip(0)))
+        if not attribute.is_tags:
+            line = Line(
+                rank[of_rows], joint_key(public.user, attribute.cells.code[public.item]), seed=0
+            )
+            ordinary.append(np.log1p(line.earlier.size[line.place[candidates.row]]))
         ordinary.append(np.log(members @ attribute.group_share + 1e-6)[candidates.item])
         shared.append(np.sign(alike - members.sum(1)[candidates.item]))
         columns[f"sharing its {attribute.name} with others of the list"] = shared[-1]

@@ -17,7 +17,14 @@ from recleak.order.channels.guesses import cell_guesses
 from recleak.order.channels.ranking.base import RetrievalChannel
 from recleak.order.channels.ranking.gaps import gap_signals
 from recleak.order.channels.ranking.row_order import row_signals
-from recleak.order.channels.ranking.signals import LISTED, NearValue, Product, Signal, counted
+from recleak.order.channels.ranking.signals import (
+    LISTED,
+    NearValue,
+    Product,
+    Signal,
+    counted,
+    left_out,
+)
 from recleak.tasks import Public
 from recleak.tasks.retrieval import Queries
 
@@ -135,6 +142,7 @@ def event_signals(column: Column, public: Queries, view: QueryView) -> list[Sign
         signals.append(
             Product(tally(own.owner, cells.code[own.row], (len(own), size)), named, LISTED)
         )
+        signals += left_out(one_hot(_at(cells.code, asking[-1], -1), size) @ named, view)
     if not column.is_known:
         key, steps = _key(cells), np.flatnonzero(events.age > 0)
         pairs = [(events.row[steps], events.item[steps + 1]), (events.row, events.item)]

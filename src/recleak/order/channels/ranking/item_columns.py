@@ -62,7 +62,9 @@ class ItemColumnChannel(CatalogueChannel):
         if not holds_items(other, public):
             return []
         groupings = in_turn(ItemKey("", own, None), ItemKey("", other, None), [], public)
-        return [TableTotal.of_rows(each, self.catalogue.histories) for each in groupings]
+        totals = [TableTotal.of_rows(each, self.catalogue.histories) for each in groupings]
+        # Pairs that all stand in the training part tell nothing new.
+        return [] if any(each.training.all() for each in totals) else totals
 
     def _first_or_last_time(self, public: Queries, view: QueryView) -> list[Signal]:
         """Where it is not that of any published event, it is the time of a hidden one."""

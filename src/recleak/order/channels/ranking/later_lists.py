@@ -37,7 +37,7 @@ class ImpressionTimeChannel(TimeChannel):
 
 def repeats(public: Public, baseline: Baseline, seed: int) -> dict[str, Floats]:
     """What was chosen is often not shown again, or shown again at once."""
-    lists, rank = _lists_in_order(public)
+    lists, rank = lists_in_order(public)
     pair = np.unique(np.append(public.train.pairs, public.test.pairs), return_inverse=True)[1]
     lines = (Line(rank[lists], group, seed=seed) for group in (pair, public.user))
     again, chances = (line.later.size[line.place[baseline.candidates.row]] for line in lines)
@@ -50,7 +50,7 @@ def repeats(public: Public, baseline: Baseline, seed: int) -> dict[str, Floats]:
 
 def resemblance(public: Public, baseline: Baseline, seed: int) -> Features:
     """A recommender follows a click with more of its kind. What it showed before is ordinary."""
-    lists, rank = _lists_in_order(public)
+    lists, rank = lists_in_order(public)
     cells = rank[lists], public.item
     shown = csr_array((np.ones(len(lists), np.float32), cells), (len(rank), public.train.n_items))
     owner = np.full(len(rank) + 1, -1)
@@ -74,7 +74,7 @@ def resemblance(public: Public, baseline: Baseline, seed: int) -> Features:
     return Features(later, ordinary=earlier)
 
 
-def _lists_in_order(public: Public) -> tuple[Ints, Ints]:
+def lists_in_order(public: Public) -> tuple[Ints, Ints]:
     """Each row's list, and each list's place when they stand user by user, in the order shown."""
     train, test = public.train, public.test
     assert test.query is not None

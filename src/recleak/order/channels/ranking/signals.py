@@ -30,6 +30,8 @@ LISTED = 25
 _MOST_GROUPS = 100
 _MOST_SEARCHED = 5_000_000
 """Pairs of a query and a popular item that are weighed one by one."""
+_LEFT_OUT = "the items that it leaves out"
+_LEAST_LISTED = 0.5
 _SURE = 3
 """A weight that counts so many times its log odds overrules the honest model's order."""
 
@@ -168,6 +170,21 @@ class PairWeights(Signal):
         items, starts = np.tile(head, queries), np.arange(queries + 1) * len(head)
         searched = csr_array((popularity[items], items, starts), view.lists.shape)
         return [self._reweighed(view, searched), *super().proposed(view)]
+
+
+def left_out(listed: Sparse, view: QueryView) -> list[Signal]:
+    """A list that skips what a user has met, as a shelf of bestsellers does, skips the answer too.
+
+    `listed` is queries by items.
+    """
+    listed, queries = listed.sign(), len(view.users)
+    share = listed.sum(0) / (queries + 1 - view.histories.distinct.sum(0))
+    surprise = -np.log1p(-share.clip(0, queries / (queries + 1))).astype(np.float32)
+
+    def weigh(lists: Sparse) -> list[Floats]:
+        return [surprise[lists.indices] * (1 - products_at(identity(queries), listed, lists))]
+
+    return [PairWeights(weigh, guess=_LEFT_OUT)] if share.max() > _LEAST_LISTED else []
 
 
 def nearby_signals(nearby: Nearby, side: Side) -> list[Signal]:

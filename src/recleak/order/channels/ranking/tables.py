@@ -24,7 +24,7 @@ from recleak.order.channels.ranking.ids import id_ranks, nameable
 from recleak.order.channels.ranking.item_columns import item_features
 from recleak.order.channels.ranking.numbering import numbering_columns, numbering_signals
 from recleak.order.channels.ranking.row_order import row_signals, user_signals
-from recleak.order.channels.ranking.signals import LISTED, Product, Signal, counted
+from recleak.order.channels.ranking.signals import LISTED, Product, Signal, counted, left_out
 from recleak.order.channels.ranking.table_keys import Grouping, ItemKey, find_groupings
 from recleak.order.channels.ranking.table_totals import TableTotal, find_totals
 from recleak.order.channels.tables import TableChannel
@@ -166,5 +166,5 @@ def _later_events(
     )
     counts = [tally(query[each], target.codes[each], shape) for each in (events, first, last)]
     if attribute is None:
-        return [Product(own, each, LISTED) for each in counts]
+        return [*(Product(own, each, LISTED) for each in counts), *left_out(counts[0], view)]
     return [counted(own, each, attribute, view) for each in counts]

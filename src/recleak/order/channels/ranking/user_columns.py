@@ -10,7 +10,14 @@ from recleak.models.baselines.ranking.views import QueryView
 from recleak.models.products import Sparse, identity, one_hot, row_of_cells, tally
 from recleak.order.channels.catalogue import ItemAttribute, spaced
 from recleak.order.channels.ranking.event_columns import CatalogueChannel, goes_with
-from recleak.order.channels.ranking.signals import LISTED, NearValue, Product, Signal, counted
+from recleak.order.channels.ranking.signals import (
+    LISTED,
+    NearValue,
+    Product,
+    Signal,
+    counted,
+    left_out,
+)
 from recleak.order.channels.user_totals import UserTotal, find_total
 from recleak.tasks import Public
 from recleak.tasks.retrieval import Queries
@@ -30,8 +37,9 @@ class UserColumnChannel(CatalogueChannel):
         cells, events, signals = self.cells, view.events, list[Signal]()
         own = one_hot(cells.code[view.users], len(cells.counts))
         if (named := cells.naming(public.train.item_ids)) is not None:
-            signals.append(Product(own, named, LISTED))
-        if cells.is_text and cells.recurs:
+            signals += [Product(own, named, LISTED), *left_out(own @ named, view)]
+        # The items that go with a list of items are those on it or off it, which is not ordinary.
+        if cells.is_text and cells.recurs and (named is None or named.nnz <= named.shape[0]):
             usual = goes_with(cells.code, view.users, events.owner, events.item, events.n_items)
             signals += _guess_beyond(usual, usual, "the items that go with its value")
         if self.column.name in self.catalogue.axes:
