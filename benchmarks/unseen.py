@@ -24,15 +24,17 @@ ratings = cache(light_users)
 def leaks():
     """Planted leaks.
 
-    A language model wrote these cases after the attacks were frozen, without seeing them, and fixed
-    them before the first audit. Each plants one leak in about 25,000 real ratings of light users,
-    shuffled, with fresh ids, no real times and 30% in the test part. Its worth is the test AUC that
-    an attacker who knows the recipe adds to a bias model; its strength is tuned towards 0.0375. A
-    leak is rightly blamed if a finding that the case named beforehand says `leak`. It is
-    inconclusive if no finding says `leak` and any says `inconclusive`. Each case is audited once on
-    each data set. The `embeddings` finding was added for the miss in the first run, so a later run
-    no longer tests that kind unseen. Set `RECLEAK_MISSES` to a folder to keep the releases that
-    were judged wrongly.
+    A language model wrote these cases without seeing the attacks. Each plants one leak in about
+    25,000 real ratings of light users, shuffled, with fresh ids, no real times and 30% in the test
+    part. Its worth is the test AUC that an attacker who knows the recipe adds to a bias model; its
+    strength is tuned towards 0.0375. A leak is rightly blamed if a finding that the case named
+    beforehand says `leak`. It is inconclusive if no finding says `leak` and any says
+    `inconclusive`. Set `RECLEAK_MISSES` to a folder to keep the releases that were judged wrongly.
+
+    The attacks are extended to whatever they miss, so only a case's first audit is blind, and the
+    table overstates what a new leak can expect. First audits found 46 of these 48. They found 27
+    of 40 stranger leaks, in all four tasks, which other language models wrote and which are not
+    part of this benchmark.
     """
     rows, totals = [], {data: Counter() for data in DATA}
     for leak, blamed in LEAKS.items():

@@ -87,7 +87,8 @@ class RowColumnChannel(ColumnChannel):
         ]
 
     def _with_test_partners(self, cells: ColumnValues, baseline: Baseline) -> dict[str, Floats]:
-        own, score, guesses = baseline.test_candidates.row, baseline.score[baseline.tested], {}
+        own, score = baseline.test_candidates.row, baseline.score[baseline.tested]
+        guesses: dict[str, Floats] = {}
         for place, key in enumerate(self.related.test_keys(self.column.name), 1):
             keys = joint_key(key_of(cells)[own], key[own]), key[own]
             jointly, alone = (mean_of_others(each, score - score.mean()) for each in keys)

@@ -81,7 +81,8 @@ class RelatedColumns:
     @cached_property
     def _successive(self) -> dict[str | int, tuple[Ints, Ints]]:
         """Among the first rows, for each key: the rows that have a next one, and that one."""
-        rows, pairs = np.arange(len(self._first_rows)), {}
+        rows = np.arange(len(self._first_rows))
+        pairs: dict[str | int, tuple[Ints, Ints]] = {}
         for name, key in islice(self._keys.items(), _MOST_RUNNING_KEYS):
             following = Chain.of(rows, key[self._first_rows]).next
             pairs[name] = rows[following < len(rows)], following[following < len(rows)]
