@@ -13,7 +13,7 @@ from recleak.data.task import RETRIEVAL
 from recleak.leaderboard.validation import ranks_all_rows
 from recleak.metrics import Answers
 from recleak.models.baselines.base import Baseline
-from recleak.models.baselines.ranking.views import RetrievalBaseline
+from recleak.models.baselines.ranking.baseline import RetrievalBaseline
 from recleak.models.learner import learn_changes
 from recleak.models.logging_knn.events import log_order
 from recleak.models.logging_policy.features import PolicyFeatures

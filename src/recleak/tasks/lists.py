@@ -12,7 +12,7 @@ from recleak.data.ids import places_in
 from recleak.data.loading import read_table
 from recleak.metrics import Answers
 from recleak.models.baselines.base import Baseline
-from recleak.models.baselines.ranking.views import RetrievalBaseline
+from recleak.models.baselines.ranking.baseline import RetrievalBaseline
 from recleak.tasks.base import Predictions, Problem
 from recleak.tasks.predictions import on_scale_of, row_predictions
 

@@ -11,8 +11,8 @@ from recleak.data.sampling import choose_users
 from recleak.data.splits import Split
 from recleak.metrics import Answers, Metric
 from recleak.models.baselines.base import Baseline, Candidates
+from recleak.models.baselines.ranking.baseline import RetrievalBaseline
 from recleak.models.baselines.ranking.retrieval import fit_retrieval_baseline
-from recleak.models.baselines.ranking.views import RetrievalBaseline
 from recleak.tasks.base import Predictions, Problem, Public, Task
 from recleak.tasks.lists import adopt_lists, adopt_rows, list_resolution
 from recleak.tasks.rating import LEAST_SHARED

@@ -49,7 +49,7 @@ class ItemAttribute:
     def members(self) -> Sparse:
         """Items by groups."""
         if self.is_tags:
-            return self.cells.words[0][self.cells.code, :]
+            return one_hot(self.cells.code, len(self.cells.counts)) @ self.cells.words[0]
         return one_hot(np.where(self.cells.missing, -1, self.cells.code), len(self.cells.distinct))
 
     @cached_property

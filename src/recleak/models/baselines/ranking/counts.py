@@ -8,7 +8,7 @@ import numpy as np
 from recleak.core.arrays import Floats
 from recleak.models.baselines.ranking.history import Histories
 from recleak.models.products import Sparse, identity, scaled, shares, top_products
-from recleak.models.svd import truncated_svd
+from recleak.models.svd import truncated_svd, unit_rows
 
 _EDGES = 200
 """Each item keeps its strongest edges only."""
@@ -35,6 +35,10 @@ class Counts:
     """Items lie close if they have the same users."""
     traits: tuple[Floats, ...] = ()
     """For each item, such as how late in a sequence it comes."""
+
+    @cached_property
+    def directions(self) -> Floats:
+        return unit_rows(self.vectors)
 
     @cached_property
     def strength(self) -> float:

@@ -1,6 +1,6 @@
 """Which items go together, as sparse graphs and as vectors. Nothing is dense in the catalogue."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -84,11 +84,10 @@ class ItemGraph:
             yield np.log1p(products_at(left, right, lists) / np.float32(typical))
 
         whole, recent = shares(histories.sets()), profiles[len(profiles) // 2]
-        yield cosines(recent, counts.vectors[:, :_COARSE_RANK], lists)
-        yield cosines(profiles[-1], counts.tastes, lists)
+        yield from cosines([recent], unit_rows(counts.vectors[:, :_COARSE_RANK]), lists)
+        yield from cosines(profiles[::-2], unit_rows(counts.tastes), lists)
         if self.sequential:
-            yield cosines(profiles[0], counts.tastes, lists)
-            yield from (cosines(each, counts.vectors, lists) for each in (*profiles, whole))
+            yield from cosines([*profiles, whole], counts.directions, lists)
         # The ideal low-pass filter of GF-CF (Shen et al. 2021).
         root = np.sqrt(self.popularity, dtype=np.float32)[:, np.newaxis]
         smoothed = dots_at(whole @ (counts.tastes / root), counts.tastes * root, lists)
@@ -108,7 +107,7 @@ class ItemGraph:
         return shares(top_products(profile, self.counts.affinity, _FIRST_HOP))
 
 
-def cosines(profile: Sparse, vectors: Floats, lists: Sparse) -> Floats:
-    """Between each candidate's vector and the mean direction of its query's items."""
-    directions = unit_rows(vectors)
-    return dots_at(unit_rows(profile @ directions), directions, lists)
+def cosines(profiles: Sequence[Sparse], directions: Floats, lists: Sparse) -> list[Floats]:
+    """For each profile: between a candidate's direction and the mean one of its query's items."""
+    means = np.array([unit_rows(profile @ directions) for profile in profiles])
+    return list(dots_at(means, directions, lists))

@@ -28,7 +28,7 @@ class Ranker:
     known: Sequence[Ints]
     """Columns that a deployed model has in time, as a code for each published row."""
     attributes: Floats | None
-    """A vector for each item, centred."""
+    """A direction for each item, from the centre of them all."""
 
     def retrieve(self, view: QueryView) -> QueryView:
         lists = view.graph.retrieve(view.histories, self.count, repeats=view.repeats)
@@ -51,7 +51,7 @@ class Ranker:
             columns.append(np.log(share + 0.1 / view.events.n_items))
         if self.attributes is not None:
             profiles = view.graph.profiles(view.histories)
-            columns += [cosines(profile, self.attributes, lists) for profile in profiles]
+            columns += cosines(profiles, self.attributes, lists)
         return np.array(columns, np.float32).T
 
     def learn(self, labels: Answers, seed: int, view: QueryView) -> Network:

@@ -12,12 +12,14 @@ from recleak.core.parallel import parallel_map
 from recleak.core.seeds import generator
 from recleak.data.ratings import Ratings
 from recleak.data.sampling import choose_users
+from recleak.models.baselines.ranking.baseline import RetrievalBaseline, laid_out
 from recleak.models.baselines.ranking.graph import ItemGraph
 from recleak.models.baselines.ranking.history import Histories, rows_by_list
 from recleak.models.baselines.ranking.nearby import Nearby
 from recleak.models.baselines.ranking.ranker import Ranker
 from recleak.models.baselines.ranking.rehearsal import hide_events
-from recleak.models.baselines.ranking.views import QueryView, RetrievalBaseline, laid_out
+from recleak.models.baselines.ranking.views import QueryView
+from recleak.models.svd import unit_rows
 from recleak.models.vectors import attribute_vectors
 
 _CANDIDATES = 100
@@ -61,7 +63,7 @@ def fit_retrieval_baseline(
     rehearsal = view(rest, graphs[-1], rehearsed)
 
     attributes = attribute_vectors(train.item_attributes)
-    centred = None if attributes is None else attributes - attributes.mean(0)
+    centred = None if attributes is None else unit_rows(attributes - attributes.mean(0))
     ranker, given = Ranker(max(_CANDIDATES, 2 * cutoff), known, centred), None
     if test.query is None:
         tested = view(events, graphs[0], len(train) + np.arange(len(test)))

@@ -4,8 +4,9 @@ import numpy as np
 
 from recleak.core.arrays import Floats, Ints, Numbers
 from recleak.models.baselines.base import Baseline
+from recleak.models.baselines.ranking.baseline import RetrievalBaseline
 from recleak.models.baselines.ranking.graph import cosines
-from recleak.models.baselines.ranking.views import QueryView, RetrievalBaseline
+from recleak.models.baselines.ranking.views import QueryView
 from recleak.models.columns.features import joint_key
 from recleak.models.line import Line
 from recleak.models.products import overlaps, tally, with_values
@@ -94,4 +95,4 @@ def centrality(catalogue: Catalogue, baseline: Baseline) -> tuple[dict[str, Floa
 
 def _resemblance(view: QueryView) -> list[Floats]:
     listed = with_values(view.lists, np.ones(view.lists.nnz))
-    return [cosines(listed, view.graph.counts.vectors, view.lists)]
+    return cosines([listed], view.graph.counts.directions, view.lists)

@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 
 from recleak.core.arrays import Floats
 from recleak.models.baselines.base import Baseline
-from recleak.models.baselines.ranking.views import QueryView, RetrievalBaseline
+from recleak.models.baselines.ranking.baseline import RetrievalBaseline
+from recleak.models.baselines.ranking.views import QueryView
 from recleak.models.columns.features import varies
 from recleak.models.products import Sparse
 from recleak.order.channels.base import Channel, Features

@@ -7,7 +7,7 @@ import numpy as np
 from recleak.core.arrays import Floats, Numbers
 from recleak.data.ratings import Ratings
 from recleak.models.baselines.base import Baseline
-from recleak.models.baselines.ranking.views import RetrievalBaseline
+from recleak.models.baselines.ranking.baseline import RetrievalBaseline
 from recleak.order.channels.base import Channel, Features
 from recleak.order.channels.catalogue import Catalogue
 from recleak.order.channels.ranking.arrangement import arrangement, centrality, places_in_lists

@@ -8,15 +8,17 @@ import polars as pl
 from recleak.core.arrays import Floats, Ints
 from recleak.data.ratings import NANOSECONDS
 from recleak.models.baselines.base import Baseline
-from recleak.models.baselines.ranking.views import QueryView, RetrievalBaseline
+from recleak.models.baselines.ranking.baseline import RetrievalBaseline
+from recleak.models.baselines.ranking.views import QueryView
 from recleak.models.columns.cells import ColumnValues
 from recleak.models.columns.features import has_words, plain_features, signed_log
 from recleak.models.products import identity
 from recleak.order.channels.base import Features
 from recleak.order.channels.catalogue import ItemAttribute
 from recleak.order.channels.ranking.event_columns import ROWS_PER_KEY, CatalogueChannel
+from recleak.order.channels.ranking.grouping import ItemKey
 from recleak.order.channels.ranking.signals import NearValue, Product, Signal
-from recleak.order.channels.ranking.table_keys import ItemKey, holds_items, in_turn
+from recleak.order.channels.ranking.table_keys import holds_items, in_turn
 from recleak.order.channels.ranking.table_totals import TableTotal
 from recleak.tasks import Public
 from recleak.tasks.base import STRAY_SHARE

@@ -13,8 +13,8 @@ from recleak.models.baselines.ranking.views import QueryView
 from recleak.models.columns.cells import ColumnValues
 from recleak.models.products import Sparse, row_of_cells, with_values
 from recleak.order.channels.catalogue import Catalogue
+from recleak.order.channels.ranking.grouping import Grouping
 from recleak.order.channels.ranking.signals import Signal, counted
-from recleak.order.channels.ranking.table_keys import Grouping
 from recleak.tasks.base import STRAY_SHARE
 
 _MOST_MEASURES = 4

@@ -20,12 +20,13 @@ from recleak.order.channels.catalogue import Catalogue
 from recleak.order.channels.events import start_of_tick
 from recleak.order.channels.ranking.base import RetrievalChannel
 from recleak.order.channels.ranking.event_columns import event_signals
+from recleak.order.channels.ranking.grouping import Grouping, ItemKey
 from recleak.order.channels.ranking.ids import id_ranks, nameable
 from recleak.order.channels.ranking.item_columns import item_features
 from recleak.order.channels.ranking.numbering import numbering_columns, numbering_signals
 from recleak.order.channels.ranking.row_order import row_signals, user_signals
 from recleak.order.channels.ranking.signals import LISTED, Product, Signal, counted, left_out
-from recleak.order.channels.ranking.table_keys import Grouping, ItemKey, find_groupings
+from recleak.order.channels.ranking.table_keys import find_groupings
 from recleak.order.channels.ranking.table_totals import TableTotal, find_totals
 from recleak.order.channels.tables import TableChannel
 from recleak.tasks import Public

@@ -9,8 +9,8 @@ from recleak.core.arrays import Bools, Ints
 from recleak.core.measurement import Unmeasured
 from recleak.data.ratings import Ratings
 from recleak.models.baselines.base import Baseline
+from recleak.models.baselines.ranking.baseline import RetrievalBaseline
 from recleak.models.baselines.ranking.history import Histories
-from recleak.models.baselines.ranking.views import RetrievalBaseline
 from recleak.order.channels.base import Channel, Features
 from recleak.order.channels.ranking.ids import id_ranks
 from recleak.order.remedies import BreakTies
