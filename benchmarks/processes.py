@@ -18,10 +18,12 @@ from benchmarks.harness import data_folder, table
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    cpu_seconds: float
     megabytes: float
 
     def __str__(self):
-        return f"{self.seconds:.{2 if self.seconds < 2 else 1}f} s, {self.megabytes:,.0f} MB"
+        wall, cpu = (f"{s:.{2 if s < 2 else 1}f} s" for s in (self.seconds, self.cpu_seconds))
+        return f"{wall} (CPU {cpu}), {self.megabytes:,.0f} MB"
 
 
 def python(*arguments, timed_inside=False, **environment):
@@ -33,8 +35,9 @@ def python(*arguments, timed_inside=False, **environment):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"Failed: {shlex.join(arguments)}")
-    seconds = float(printed) if timed_inside else time.perf_counter() - start
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    times = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    wall, cpu = map(float, printed.split()) if timed_inside else times
+    return Cost(wall, cpu, usage.ru_maxrss / 1024)
 
 
 def command(line, **environment):

@@ -1,6 +1,8 @@
 """Scale.
 
-The inputs are generated. These are single runs, with wall-clock times and peak resident memory.
+The inputs are generated. Each cell is a single run: its wall-clock time, its CPU time and its peak
+resident memory. Other work may have shared the two cores, which lengthens the wall-clock time, so
+the ratios are of CPU time.
 """
 
 from benchmarks import generate
@@ -41,9 +43,9 @@ LIBRARY_CALL = """
 import time, recleak as r
 for name in r.__all__: getattr(r, name)
 data = r.load('{data}'); liked = data.liked
-start = time.perf_counter()
+start, cpu = time.perf_counter(), time.process_time()
 {call}
-print(time.perf_counter() - start)
+print(time.perf_counter() - start, time.process_time() - cpu)
 """
 
 
@@ -64,7 +66,7 @@ def write_sizes(write=write_ratings):
 
 
 def tenfold(small, large):
-    return small, large, f"{large.seconds / small.seconds:.1f}"
+    return small, large, f"{large.cpu_seconds / small.cpu_seconds:.1f}"
 
 
 @in_scratch

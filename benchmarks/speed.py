@@ -1,7 +1,7 @@
 """Speed.
 
-These are single runs, each command in a process of its own. Times are wall-clock, and memory is the
-peak resident size.
+Each cell is a single run on an idle machine, in a process of its own: its wall-clock time, its CPU
+time and its peak resident memory.
 """
 
 import subprocess
