@@ -61,9 +61,9 @@ def side_tables(rows, *, sequential):
         bestsellers.list.set_difference(ITEM.implode()).explode().sort().cast(str).str.join(" ")
     )
     tables = {
-        "kinds": by(rows, "user", "kind", count=pl.len()),
         "baskets": by(rows, "user", "kind", paid=PRICE.sum().round(2)),
         "pairs": together(rows),
+        "kinds": by(rows, "user", "kind", before=(~TEST).sum(), ever=pl.len()),
     }
     items = catalogue()
     if sequential:
@@ -71,6 +71,7 @@ def side_tables(rows, *, sequential):
         chances = pl.col("count") / pl.col("count").sum().over("item")
         tables |= {
             "chances": in_turn(rows, "item").with_columns(count=chances.round(5)),
+            "log": rows.select("user", "item", TIME, page=pl.lit("shop")),
             "daily": by(rows, "item", DATE, views=pl.len()),
         }
         followers = by(

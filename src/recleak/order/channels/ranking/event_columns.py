@@ -59,10 +59,8 @@ class EventColumnChannel(CatalogueChannel):
         return signals
 
     def features(self, public: Public, baseline: Baseline, seed: int) -> Features:
-        column, features = (
-            public.columns[self.column.name],
-            super().features(public, baseline, seed),
-        )
+        column = public.columns[self.column.name]
+        features = super().features(public, baseline, seed)
         if public.test.query is None or column.is_known or not column.in_test:
             return features
         # Given candidates have a row each, and so a cell of their own.

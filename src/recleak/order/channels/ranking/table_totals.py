@@ -17,12 +17,12 @@ from recleak.order.channels.ranking.grouping import Grouping
 from recleak.order.channels.ranking.signals import Signal, counted
 from recleak.tasks.base import STRAY_SHARE
 
-_MOST_MEASURES = 4
 _LEAST_EXPLAINED = 0.4
 """The training part's share of a total. One that is much larger counts other things too."""
 _AS_GOOD = 0.9
 _ROUNDING = 0.01
 """In events."""
+_NEARLY_WHOLE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +39,8 @@ class TableTotal:
     @classmethod
     def of_rows(cls, grouping: Grouping, events: Histories) -> Self:
         """The table's rows, as a count of events."""
-        cells, ones = (
-            grouping.published(np.ones(len(grouping.target.codes))),
-            np.ones(events.n_items),
-        )
+        cells = grouping.published(np.ones(len(grouping.target.codes)))
+        ones = np.ones(events.n_items)
         return cls(grouping, cells, grouping.totals(events, ones, cells), ones)
 
     @property
@@ -90,45 +88,52 @@ class TableTotal:
 
 
 def find_totals(
-    table: SideTable, groupings: Sequence[Grouping], events: Histories, catalogue: Catalogue
+    table: SideTable, groupings: Sequence[Grouping], catalogue: Catalogue
 ) -> tuple[list[TableTotal], list[TableTotal]]:
-    """The totals whose formula is found, and each grouping's values as they stand."""
-    exact, plain = [], []
-    for grouping in groupings:
-        measures = [
-            ColumnValues(each) for each in table.columns if each.name not in grouping.columns
-        ]
-        measures = [each for each in measures if not each.is_text and not each.is_moment][
-            :_MOST_MEASURES
-        ]
-        counts = TableTotal.of_rows(grouping, events)
-        plain += [_with(counts, each.rank) for each in measures] or [counts]
-        tried = [counts, *_formulas(counts, measures, events, catalogue)]
-        exact.append(max(tried, key=lambda each: each.explained))
-    least = max([_LEAST_EXPLAINED, *(_AS_GOOD * each.explained for each in exact)])
-    return [each for each in exact if each.explained >= least], plain
+    """The totals whose formula is found, and the values of the other measures as they stand."""
+    if not groupings:
+        return [], []
+    counts = [TableTotal.of_rows(each, catalogue.histories) for each in groupings]
+    free = map(ColumnValues, table.columns.drop(groupings[0].columns, strict=False))
+    measures = [each for each in free if not each.is_text and not each.is_moment]
+    exact, plain = _best(counts), list[TableTotal]()
+    if not measures:
+        return exact, [] if exact else counts
+    sums = [found for each in counts for found in _sums(each, catalogue)]
+    for measure in measures:
+        as_counts = [_with(each, measure.number) for each in counts]
+        as_sums = [_with(each, measure.number / usual) for each, usual in sums]
+        found = _best([*as_counts, *as_sums]) or _best([*filter(None, map(_as_shares, as_counts))])
+        exact += found
+        plain += [] if found else [_with(each, measure.rank) for each in counts]
+    return exact, plain
 
 
-def _formulas(
-    counts: TableTotal, measures: Sequence[ColumnValues], events: Histories, catalogue: Catalogue
-) -> Iterator[TableTotal]:
-    """Each measure as a count, as a share of its context, and as a sum of each attribute."""
-    sums = []
-    for attribute in catalogue.numbers if measures else ():
+def _best(totals: Sequence[TableTotal]) -> list[TableTotal]:
+    """Several may hold, as where a table lists each pair of items once."""
+    least = max([_LEAST_EXPLAINED, *(_AS_GOOD * each.explained for each in totals)])
+    return [each for each in totals if each.explained >= least]
+
+
+def _sums(counts: TableTotal, catalogue: Catalogue) -> Iterator[tuple[TableTotal, float]]:
+    """Of each attribute, with its usual value."""
+    for attribute in catalogue.numbers:
         values = np.nan_to_num(attribute.cells.number)
         if values.min() >= 0 and (usual := values @ attribute.popularity):
-            training = counts.grouping.totals(events, values / usual, counts.published)
-            sums.append((replace(counts, training=training, weights=values / usual), usual))
-    context = row_of_cells(counts.published)
-    for measure in measures:
-        yield (total := _with(counts, measure.number))
-        yield from (_with(each, measure.number / usual) for each, usual in sums)
-        # The cells that no hidden event is in have the most events for their share.
-        size = np.zeros(counts.published.shape[0])
-        np.maximum.at(size, context, counts.training / total.published.data.clip(1e-9))
-        if (measure.number % 1 > 0).any():
-            events_in_all = np.round(total.published.data * size[context])
-            yield replace(total, published=with_values(total.published, events_in_all))
+            training = counts.grouping.totals(catalogue.histories, values / usual, counts.published)
+            yield replace(counts, training=training, weights=values / usual), usual
+
+
+def _as_shares(total: TableTotal) -> TableTotal | None:
+    """The counts, if the values are shares of their context."""
+    context, values = row_of_cells(total.published), total.published.data.clip(1e-9)
+    # The cells that no hidden event is in have the most events for their share.
+    size = np.zeros(total.published.shape[0])
+    np.maximum.at(size, context, total.training / values)
+    events = values * size[context]
+    if np.mean(np.abs(events - np.round(events)) < _NEARLY_WHOLE) < _AS_GOOD:
+        return None
+    return replace(total, published=with_values(total.published, np.round(events).clip(1)))
 
 
 def _with(total: TableTotal, values: Floats) -> TableTotal:

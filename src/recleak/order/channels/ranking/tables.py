@@ -104,11 +104,13 @@ class EventTableChannel(RetrievalTableChannel):
         is_known = table.name in public.known_in_advance
         is_timed = table.time is not None and view.time is not None
         signals = [each for total in exact for each in total.subtracted(view)]
-        for target in [each.target for each in self._groupings[:1] if "user" in table.keys]:
-            if not exact and (is_timed or (target.attribute is None and not is_known)):
+        if self._groupings and "user" in table.keys:
+            target, is_explained = self._groupings[0].target, exact and not signals
+            if (is_timed and not is_explained) or (target.attribute is None and not is_known):
                 signals += _later_events(table, target, public, view)
-                plain = []
-        if not exact and not is_known:
+            # With times, a user's values are those of her past, but for the later events.
+            plain = [] if is_timed else plain
+        if not is_known:
             signals += [each for total in plain for each in total.compared(view)]
         return [each for each in signals if each.is_ordinary or not public.withheld]
 
@@ -136,7 +138,7 @@ class EventTableChannel(RetrievalTableChannel):
 
     @cached_property
     def _totals(self) -> tuple[list[TableTotal], list[TableTotal]]:
-        return find_totals(self.table, self._groupings, self.catalogue.histories, self.catalogue)
+        return find_totals(self.table, self._groupings, self.catalogue)
 
 
 def _ranks(table: SideTable, public: Public) -> Ints:
