@@ -1,7 +1,6 @@
 """Each user's published events, in order."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -42,7 +41,7 @@ class Histories:
     def sizes(self) -> Ints:
         return np.diff(self.starts)
 
-    @cached_property
+    @property
     def owner(self) -> Ints:
         """The history of each event."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)
@@ -104,7 +103,7 @@ class Histories:
         matrix.sum_duplicates()
         return matrix
 
-    @cached_property
+    @property
     def distinct(self) -> Sparse:
         """Histories by items, with a one for each item."""
         matrix = self.matrix()

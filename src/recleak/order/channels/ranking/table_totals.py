@@ -131,7 +131,7 @@ def _as_shares(total: TableTotal) -> TableTotal | None:
     size = np.zeros(total.published.shape[0])
     np.maximum.at(size, context, total.training / values)
     events = values * size[context]
-    if np.mean(np.abs(events - np.round(events)) < _NEARLY_WHOLE) < _AS_GOOD:
+    if np.sum(np.abs(events - np.round(events)) < _NEARLY_WHOLE) <= _AS_GOOD * len(events):
         return None
     return replace(total, published=with_values(total.published, np.round(events).clip(1)))
 
