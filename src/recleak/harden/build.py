@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Unpack
 
+import numpy as np
+
 from recleak.core import progress
 from recleak.core.errors import InputError, LeakError
 from recleak.core.output import Output, staged_together
@@ -164,8 +166,8 @@ def _build(
     fresh = spawn(secret, "audit")
     while True:
         plan = search.plan()
-        release = redraw(plan.split, seed=secret, known_in_advance=known)
-        written = _write_and_attack(release, folder, order, seed=fresh)
+        published = _write(redraw(plan.split, seed=secret, known_in_advance=known), folder)
+        written = _attack_written(published, folder, order, seed=fresh)
         if not search.escalate(written):
             break
         shutil.rmtree(folder.root)
@@ -191,8 +193,9 @@ def _build(
     before = blank.with_audits(order_section(source), probe_section(plain))
     metric = problem.metric
     stateless = choice.mechanism if _is_stateless(settings) else EXACT
-    rules = Rules.of(release.split, metric, board, mechanism=choice.mechanism, stateless=stateless)
-    solution = answers.solution(release.split, metric)
+    published = replace(published, train=problem.whole.train)
+    rules = Rules.of(published, metric, board, mechanism=choice.mechanism, stateless=stateless)
+    solution = answers.solution(published, metric)
     write_competition(
         folder,
         answers.with_usage_of(solution, problem.whole),
@@ -211,15 +214,20 @@ def _build(
     return Hardened(folder.root, changes, rules, choice, loss, before, report, upload)
 
 
-def _write_and_attack(
-    release: Release, folder: Competition, order: OrderSettings, *, seed: int
+def _write(release: Release, folder: Competition) -> Split:
+    """Returns the release without its training rows. Those are read back, and not held twice."""
+    files.write_release(folder, release)
+    return replace(release.split, train=release.split.train.take(np.arange(0)))
+
+
+def _attack_written(
+    published: Split, folder: Competition, order: OrderSettings, *, seed: int
 ) -> OrderResult:
     """The answers stay in memory until all is well, so a killed run leaves none behind."""
-    files.write_release(folder, release)
-    solution = answers.solution(release.split, metric_for(release.split, order.metric))
-    if release.split.test.is_public is None:
+    solution = answers.solution(published, metric_for(published, order.metric))
+    if published.test.is_public is None:
         solution = solution.drop("Usage")
-    split = files.read_back(folder, release.split, solution)
+    split = files.read_back(folder, published, solution)
     known = still_published(order.known_in_advance, split)
     problem = prepare(split, metric=order.metric, known_in_advance=known, seed=seed)
     return audit_channels(problem, order, seed=seed)
