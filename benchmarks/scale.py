@@ -143,9 +143,17 @@ def sequences(data):
 
 @in_scratch
 def masking(data):
-    """The same ratings, masked and unmasked whole."""
-    masked = "events.csv --out masked.csv --accept-leak"
-    return on_25_million({"mask": masked, "unmask": "masked.csv --out guesses.csv"})
+    """The same ratings, masked whole.
+
+    The release of `grouped` is the one that is unmasked.
+    """
+    return on_25_million(
+        {
+            "mask": "events.csv --out invented.csv --accept-leak",
+            "mask --scheme grouped": "events.csv --out masked.csv --accept-leak",
+            "unmask": "masked.csv --out guesses.csv",
+        }
+    )
 
 
 @in_scratch
