@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from recleak.core.arrays import Floats, Ints
 from recleak.data.ids import places_in
@@ -49,7 +50,7 @@ class ItemAttribute:
     def members(self) -> Sparse:
         """Items by groups."""
         if self.is_tags:
-            return one_hot(self.cells.code, len(self.cells.counts)) @ self.cells.words[0]
+            return csr_array(one_hot(self.cells.code, len(self.cells.counts)) @ self.cells.words[0])
         return one_hot(np.where(self.cells.missing, -1, self.cells.code), len(self.cells.distinct))
 
     @cached_property
@@ -68,7 +69,7 @@ class ItemAttribute:
         size, whole = self.members.shape[1], np.append(self.groups_of(cells.distinct), -1)
         if (whole >= 0).mean() > 0.5 or not has_words(cells):
             return one_hot(whole, size)
-        return cells.words[0] @ one_hot(self.groups_of(cells.words[1]), size)
+        return csr_array(cells.words[0] @ one_hot(self.groups_of(cells.words[1]), size))
 
     def nearest(self, numbers: Floats) -> Ints:
         """The group whose value is closest to each number."""

@@ -119,7 +119,7 @@ def _sums(counts: TableTotal, catalogue: Catalogue) -> Iterator[tuple[TableTotal
     """Of each attribute, with its usual value."""
     for attribute in catalogue.numbers:
         values = np.nan_to_num(attribute.cells.number)
-        if values.min() >= 0 and (usual := values @ attribute.popularity):
+        if values.min() >= 0 and (usual := float(values @ attribute.popularity)):
             training = counts.grouping.totals(catalogue.histories, values / usual, counts.published)
             yield replace(counts, training=training, weights=values / usual), usual
 
