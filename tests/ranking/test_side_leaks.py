@@ -10,6 +10,7 @@ import pytest
 from recleak import OrderSettings
 from recleak.harden.search import Search
 from recleak.harden.settings import HardenSettings
+from recleak.harden.source import AuditedSource
 from recleak.order.audit import audit_channels
 from recleak.tasks import prepare
 from tests.order.recipes import TEST, TIME, Release, shuffled
@@ -193,7 +194,7 @@ def test_hardening_takes_out_what_leaks_and_keeps_the_rest(tmp_path):
     split = Release(bare(rows), tables, train_only=("serial",)).split(tmp_path, task="next-item")
     settings = OrderSettings(channels=("column:serial", "column:spend", "table:kinds.csv"))
     audit = audit_channels(prepare(split), settings)
-    train = Search(audit, HardenSettings(), settings, secret=0).plan().split.train
+    train = Search(AuditedSource.of(audit), HardenSettings(), settings, secret=0).plan().split.train
     assert train.columns is None
     assert {table.name: table.columns.columns for table in train.tables} == {
         "items.csv": ["kind", "price"],

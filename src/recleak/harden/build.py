@@ -3,10 +3,9 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, Unpack
-
-import numpy as np
 
 from recleak.core import progress
 from recleak.core.errors import InputError, LeakError
@@ -16,18 +15,18 @@ from recleak.core.seeds import or_entropy, spawn
 from recleak.data.loading import Source, SplitArguments, load_split
 from recleak.data.splits import Split
 from recleak.harden import answers, files, platforms
-from recleak.harden.release import Release, redraw
+from recleak.harden.release import redraw
 from recleak.harden.scoring.competition import Competition, Rules, require_named
 from recleak.harden.scoring.writing import write_competition
 from recleak.harden.search import Search
 from recleak.harden.settings import HardenSettings
+from recleak.harden.source import AuditedSource
 from recleak.harden.usage import with_usage
-from recleak.harden.variants import still_published
+from recleak.harden.written import attack_written, write_public
 from recleak.leaderboard.description import MECHANISM_OPTIONS
 from recleak.order.audit import audit_channels
 from recleak.order.remedies.base import Change
 from recleak.order.remedies.time import TIME_CHANGES, TimeChange
-from recleak.order.results import OrderResult
 from recleak.order.settings import OrderSettings
 from recleak.privacy.audit import audit_plain
 from recleak.probe.assessment import EXACT
@@ -40,7 +39,7 @@ from recleak.report.wording import harden as wording
 from recleak.report.wording.order.section import order_section
 from recleak.report.wording.privacy.section import privacy_section
 from recleak.report.wording.probe.section import probe_section
-from recleak.tasks import metric_for, prepare
+from recleak.tasks import Problem, metric_for, prepare
 
 
 @dataclass(frozen=True)
@@ -159,15 +158,16 @@ def _build(
     order = OrderSettings(metric=board.metric, tolerance=board.tolerance, known_in_advance=known)
     # Summarising copies every row, so it is done while little else is held.
     blank = Report.of(split, seed=None)
-    source = audit_channels(prepare(split, metric=board.metric, known_in_advance=known), order)
+    fit_source = partial(prepare, split, metric=board.metric, known_in_advance=known)
+    source, source_section = _audited(fit_source(), order)
     with progress.task("Looking for the mildest changes"):
         search = Search(source, settings, order, secret=secret)
     # The search may have fitted itself to its own seeds, so the last word goes to others.
     fresh = spawn(secret, "audit")
     while True:
         plan = search.plan()
-        published = _write(redraw(plan.split, seed=secret, known_in_advance=known), folder)
-        written = _attack_written(published, folder, order, seed=fresh)
+        published = write_public(redraw(plan.split, seed=secret, known_in_advance=known), folder)
+        written = attack_written(published, folder, order, seed=fresh)
         if not search.escalate(written):
             break
         shutil.rmtree(folder.root)
@@ -189,8 +189,8 @@ def _build(
     if usage is not None and usage.name not in ("row", "list"):
         # Drawing by groups is one of the changes, so the board before it is another one.
         rounding = board.model_copy(update=dict.fromkeys(("mechanism", *MECHANISM_OPTIONS)))
-        plain = audit_leaderboard(source.problem, rounding, seed=fresh)
-    before = blank.with_audits(order_section(source), probe_section(plain))
+        plain = audit_leaderboard(fit_source(), rounding, seed=fresh)
+    before = blank.with_audits(source_section, probe_section(plain))
     metric = problem.metric
     stateless = choice.mechanism if _is_stateless(settings) else EXACT
     published = replace(published, train=problem.whole.train)
@@ -205,7 +205,7 @@ def _build(
     )
     upload = None if settings.platform is None else platforms.export(settings.platform, folder)
     preface = (
-        wording.comparison(before, after, source, written),
+        wording.comparison(before, after, source.honest, written),
         wording.changes_table(split, changes, metric),
         wording.board_table(choice, usage, board),
     )
@@ -214,20 +214,6 @@ def _build(
     return Hardened(folder.root, changes, rules, choice, loss, before, report, upload)
 
 
-def _write(release: Release, folder: Competition) -> Split:
-    """Returns the release without its training rows. Those are read back, and not held twice."""
-    files.write_release(folder, release)
-    return replace(release.split, train=release.split.train.take(np.arange(0)))
-
-
-def _attack_written(
-    published: Split, folder: Competition, order: OrderSettings, *, seed: int
-) -> OrderResult:
-    """The answers stay in memory until all is well, so a killed run leaves none behind."""
-    solution = answers.solution(published, metric_for(published, order.metric))
-    if published.test.is_public is None:
-        solution = solution.drop("Usage")
-    split = files.read_back(folder, published, solution)
-    known = still_published(order.known_in_advance, split)
-    problem = prepare(split, metric=order.metric, known_in_advance=known, seed=seed)
-    return audit_channels(problem, order, seed=seed)
+def _audited(problem: Problem, order: OrderSettings) -> tuple[AuditedSource, AuditResult]:
+    audit = audit_channels(problem, order)
+    return AuditedSource.of(audit), order_section(audit)

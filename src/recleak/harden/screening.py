@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from recleak.core.measurement import Measurement
 from recleak.core.seeds import DEFAULT_SEED
+from recleak.harden.source import ChannelOutcome
 from recleak.harden.variants import Remedies
 from recleak.order.audit import built_in_channels
 from recleak.order.evaluator import Evaluator
@@ -15,7 +16,7 @@ from recleak.order.settings import OrderSettings
 from recleak.tasks import Problem
 
 
-def is_suspect(result: ChannelResult) -> bool:
+def is_suspect(result: ChannelResult | ChannelOutcome) -> bool:
     """A leak, a likely one, or what could not be attacked. A wide interval alone is none."""
     outcome = result.outcome
     if isinstance(outcome, Measurement):

@@ -10,6 +10,7 @@ from recleak.core.parallel import parallel_map
 from recleak.data.splits import Split
 from recleak.harden.screening import is_closed, is_suspect
 from recleak.harden.settings import HardenSettings
+from recleak.harden.source import AuditedSource, ChannelOutcome, outcomes
 from recleak.harden.variants import Remedies, Variants, changed
 from recleak.order.channels.joint import JointColumnsChannel, open_columns
 from recleak.order.remedies import (
@@ -57,10 +58,10 @@ class Search:
     """Chooses among each open channel's remedies by auditing the release that each would give."""
 
     def __init__(
-        self, source: OrderResult, settings: HardenSettings, order: OrderSettings, *, secret: int
+        self, source: AuditedSource, settings: HardenSettings, order: OrderSettings, *, secret: int
     ) -> None:
         self._source, self._settings, self._order, self._secret = source, settings, order, secret
-        self._variants = Variants(source.problem, order.known_in_advance, secret)
+        self._variants = Variants(source, order.known_in_advance, secret)
         self._chosen: dict[Remedies, Transform] = {}
         """The remedy that was taken of each channel's own."""
         self._cleared = {r.name for r in source.channels if r.outcome.verdict == "none-found"}
@@ -77,23 +78,23 @@ class Search:
         for result in source.channels:
             # Each bar of a histogram may pass alone, where together they give the answers.
             first = next(iter(result.remedies), None)
-            if isinstance(first, RecomputeColumn) and first.holds_answers(source.problem.whole):
+            if isinstance(first, RecomputeColumn) and first.holds_answers(source.whole):
                 self._chosen.setdefault(result.remedies, first)
 
     def escalate(self, written: OrderResult) -> bool:
         """Take a stronger remedy for each leak of the written files. False if there is none."""
         before = dict(self._chosen)
-        for result in self._in_order(r for r in written.channels if r.outcome.verdict == "leak"):
+        for result in self._in_order(r for r in outcomes(written) if r.outcome.verdict == "leak"):
             remedies = result.remedies
             self._cleared.clear()
             tried = remedies.index(before[remedies]) + 1 if remedies in before else 0
             self._choose(remedies, self._usable(remedies[tried:]))
-        for result in _half_of_joint_leak(written):
-            self._chosen[result.remedies] = result.remedies[-1]
+        for column in _half_of_joint_leak(written):
+            self._chosen[column.remedies] = column.remedies[-1]
         return self._chosen != before
 
     def plan(self) -> RemedyPlan:
-        split, removed = self._source.problem.whole, []
+        split, removed = self._source.whole, []
         remedies = self._complete(self._chosen.values(), split)
         for remedy in remedies:
             old, split = split, remedy.apply(split, self._secret)
@@ -111,16 +112,16 @@ class Search:
             loss = self._variants.loss(plan.remedies[:count], plan.remedies[: count + 1])
             yield Change(remedy, loss, *plan.removed[count])
 
-    def _in_order(self, results: Iterable[ChannelResult]) -> list[ChannelResult]:
+    def _in_order(self, results: Iterable[ChannelOutcome]) -> list[ChannelOutcome]:
         """One for each list of remedies that the owner has left open. Columns precede tables."""
         settled: set[Transform] = set() if self._settings.time == "auto" else {DropTime()}
         settled |= {
             DropTable(table.name)
-            for table in self._source.problem.whole.train.tables
+            for table in self._source.whole.train.tables
             if table.join is None and table.frame.width
             if table.name in self._order.known_in_advance
         }
-        free: dict[Remedies, ChannelResult] = {}
+        free: dict[Remedies, ChannelOutcome] = {}
         for result in results:
             if result.remedies and result.remedies[-1] not in settled:
                 free.setdefault(result.remedies, result)
@@ -130,7 +131,7 @@ class Search:
         )
 
     def _usable(self, remedies: Remedies) -> Remedies:
-        return tuple(remedy for remedy in remedies if remedy.applies(self._source.problem.whole))
+        return tuple(remedy for remedy in remedies if remedy.applies(self._source.whole))
 
     def _choose(self, remedies: Remedies, steps: Remedies) -> None:
         """Take the first step that closes the channels with these remedies, or else the last."""
@@ -164,7 +165,7 @@ class Search:
 
     def _variant(self, remedies: Remedies, step: Transform | None) -> Problem | None:
         """The release with this step and all others so far, unless it is out of the question."""
-        sample = self._source.problem.split
+        sample = self._source.sample
         others = [taken for each, taken in self._chosen.items() if each != remedies]
         try:
             candidate = self._complete([*others, *filter(None, [step])], sample)

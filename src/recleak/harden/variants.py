@@ -8,6 +8,7 @@ import numpy as np
 
 from recleak.data.splits import Split
 from recleak.harden.release import redraw
+from recleak.harden.source import AuditedSource
 from recleak.order.remedies import DropTable, Transform
 from recleak.order.remedies.editing import row_column_names
 from recleak.tasks import Problem, prepare
@@ -22,7 +23,7 @@ _KEPT = 2
 class Variants:
     """Each is the audited sample of `source`, as it would be published with `secret`."""
 
-    source: Problem
+    source: AuditedSource
     known_in_advance: tuple[str, ...]
     secret: int
     _scores: dict[Remedies, float] = field(default_factory=dict)
@@ -31,7 +32,7 @@ class Variants:
     def problem(self, remedies: Remedies) -> Problem:
         remedies = self._effective(remedies)
         if (problem := dict(self._latest).get(remedies)) is None:
-            split = changed(self.source.split, remedies, self.secret)
+            split = changed(self.source.sample, remedies, self.secret)
             split = redraw(split, seed=self.secret, known_in_advance=self.known_in_advance).split
             problem = prepare(
                 split,

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from recleak.core.arrays import Floats, Ints
+from recleak.core.arrays import Floats, Ints, Numbers
 from recleak.models.columns.cells import ColumnValues
 
 _MODULI = (*range(2, 17), 17, 19, 23, 24, 29, 31, 32, 37, 41, 43, 47, 53, 59, 60, 61, 64, 97, 100)
@@ -38,7 +38,8 @@ def telling_part(cells: ColumnValues, at: Ints, target: Floats) -> Ints | None:
     target = target[filled] - target[filled].mean()
     totals = np.bincount(value, target)
     values = _readable(cells.distinct)
-    tried, best, surest = values.gather(present), None, _SURE
+    tried, surest = values.gather(present), _SURE
+    best: _Part | None = None
     for part in _parts(tried):
         if (sureness := _sureness(part(tried), totals)) > surest:
             best, surest = part, sureness
@@ -60,7 +61,7 @@ def telling_remainders(first: Ints, second: Ints, at: Ints, target: Floats) -> I
     return key(best, slice(None)) if sureness[best] > _SURE else None
 
 
-def _sureness(key: Ints, target: Floats) -> float:
+def _sureness(key: Ints, target: Numbers) -> float:
     """How far the target differs between the keys, in standard errors."""
     variance = np.bincount(key, np.square(target))
     freedom = np.count_nonzero(variance)

@@ -85,8 +85,8 @@ def closing_words(report: Report) -> list[str]:
     return [*accepted, *(f"Fresh ids do not hide people. {reason}" for reason in people)]
 
 
-def comparison(before: Report, after: Report, source: OrderResult, written: OrderResult) -> Table:
-    label = source.problem.metric.label
+def comparison(before: Report, after: Report, honest: float, written: OrderResult) -> Table:
+    label = written.problem.metric.label
     told = [{f.name: f for f in r.findings if f.audit != "privacy"} for r in (before, after)]
     names = dict.fromkeys((*told[0], *told[1]))
     # A column that cleared both times would only bury the rows that matter.
@@ -103,7 +103,7 @@ def comparison(before: Report, after: Report, source: OrderResult, written: Orde
         columns=("Finding", "Before", "After"),
         rows=(
             *((title(name), *(_told(side.get(name)) for side in told)) for name in shown),
-            (f"Honest model's {label}", f"{source.honest:.4f}", f"{written.honest:.4f}"),
+            (f"Honest model's {label}", f"{honest:.4f}", f"{written.honest:.4f}"),
         ),
         note="Before, the leaderboard is taken to show scores rounded to five decimals."
         + others * (len(shown) < len(names)),
