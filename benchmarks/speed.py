@@ -25,6 +25,7 @@ def commands(data):
     small, large = quoted(data / "ml-100k"), quoted(data / "ml-1m")
     for version in versions:
         command("audit", **version)
+    command(f"privacy {quoted(data / 'filmtrust')} --sweep")
     yield "Command", "0.1.0", "This version"
     for name, line in {
         "`--help`": "--help",

@@ -84,8 +84,8 @@ def _held(scratch: Path, *, wait: bool) -> Iterator[None]:
 
 def _lock(path: Path, *, wait: bool) -> AbstractContextManager[object]:
     while True:
-        # The run before us may remove the folder between our making it and our taking the lock.
-        with suppress(FileNotFoundError):
+        # The run before us may remove the folder while we make it, or before we take the lock.
+        with suppress(FileNotFoundError, FileExistsError):
             path.parent.mkdir(exist_ok=True)
             return FileLock(path).acquire(blocking=wait)
 
