@@ -85,9 +85,9 @@ def _seconds(work, repeats=5):
     """The median, which leaves out a first run's compiling."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return float(np.median(times))
 
 

@@ -8,7 +8,7 @@ the ratios are of CPU time.
 from benchmarks import generate
 from benchmarks.processes import command, elsewhere, in_scratch, python
 
-SMALL, LARGE = 50_000, 500_000
+SMALL, LARGE = 20_000, 200_000
 SUBMISSION = "{data}-c/public/sample_submission.csv"
 
 # The command, and the same job in the library on `data`, which is already loaded.
@@ -21,14 +21,18 @@ JOBS = {
     "privacy --sweep": ("privacy {data} --sweep", "r.sweep(data)"),
     "harden": (
         "harden {data} --out {data}-c --accept-leak",
-        "r.harden(data, '{data}-d', accept_leak=True)",
+        "r.harden(data, '{data}-c', accept_leak=True)",
     ),
     "score": (
         f"score {{data}}-c {SUBMISSION} --team a",
         f"r.score('{{data}}-c', '{SUBMISSION}', team='a')",
     ),
     "board": ("board {data}-c", "r.board('{data}-c')"),
-    "mask": ("mask {data} --out {data}-m.csv --accept-leak", "r.mask(data, accept_leak=True)"),
+    "mask": ("mask {data} --out {data}-i.csv --accept-leak", "r.mask(data, accept_leak=True)"),
+    "mask --scheme grouped": (
+        "mask {data} --scheme grouped --out {data}-m.csv --accept-leak",
+        "r.mask(data, scheme='grouped', out='{data}-m.csv', accept_leak=True)",
+    ),
     "unmask": ("unmask {data}-m.csv --out {data}-u.csv", "r.unmask('{data}-m.csv')"),
     "simulate": (
         "simulate --events {rows} --out {data}-s",

@@ -82,7 +82,7 @@ def methods(data):
     """The papers' methods, inside the library.
 
     "Plain NumPy" is the one-step-at-a-time version that the tests use as their oracle, timed in the
-    same run. Shirali's code was timed apart.
+    same run, in CPU time. Shirali's code was timed apart.
     """
     return elsewhere(time_methods, data)
 
