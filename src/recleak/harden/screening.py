@@ -33,7 +33,7 @@ def is_closed(
     channels = built_in_channels(problem, order)
     evaluator = Evaluator(
         problem=problem,
-        tolerance=order.tolerance or problem.metric.tolerance(problem.answers),
+        tolerance=order.tolerance_for(problem.metric, problem.answers),
         channel_count=len(channels),
         seed=DEFAULT_SEED,
         verdicts_only=True,

@@ -151,10 +151,12 @@ class Search:
             middle = (low + high) // 2
             first = max(low, middle - 1)
             closed = self._close(remedies, units[first : middle + 1])
-            if any(closed):
-                high = first + closed.index(True)
-            if not closed[0]:
-                low = high if any(closed) else middle + 1
+            if closed[0]:
+                high = first
+            elif closed[-1]:
+                return middle
+            else:
+                low = middle + 1
         return high
 
     def _close(self, remedies: Remedies, steps: Sequence[Transform | None]) -> list[bool]:
@@ -175,7 +177,7 @@ class Search:
             return None
         if step == CutInTime() and sample.task == "rating":
             loss = self._variants.loss(self._complete(others, sample), candidate)
-            tolerance = self._order.tolerance or problem.metric.tolerance(problem.answers)
+            tolerance = self._order.tolerance_for(problem.metric, problem.answers)
             if loss > _AFFORDABLE * tolerance:
                 return None
         return problem

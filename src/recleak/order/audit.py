@@ -65,7 +65,7 @@ def audit_channels(
     chosen = [every[name] if isinstance(name, str) else name for name in wanted]
     evaluator = Evaluator(
         problem=problem,
-        tolerance=settings.tolerance or problem.metric.tolerance(problem.answers),
+        tolerance=settings.tolerance_for(problem.metric, problem.answers),
         # All of them count, so that a finding is the same whichever others are asked for.
         channel_count=len(every.keys() | {channel.name for channel in chosen}),
         seed=seed,

@@ -65,7 +65,7 @@ class Attacker:
         self._barred = set(barred)
         self._first_round: dict[str, float] = {}
         self._first_mechanism: Mechanism | None = None
-        self.tolerance = settings.tolerance or contest.metric.tolerance(contest.answers)
+        self.tolerance = settings.tolerance_for(contest.metric, contest.answers)
 
     def obstacle(self, mechanism: Mechanism, budget: Budget) -> str | None:
         if self._settings.attack == AUTO:
