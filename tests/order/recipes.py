@@ -382,10 +382,10 @@ def totals_over_the_training_rows(rows):
     return Release(rows, {"items": totals(rows, "item", mean=known.mean(), points=known.sum())})
 
 
-def spending(rows, counted):
+def spending(rows, counted, chosen=LIKE):
     """Prices, and what every fifth user spent on her likes among the `counted` rows."""
     price = (pl.col("item").hash(1) % 9_000 + 100) / 100
-    spent = pl.when(pl.col("user").first() % 5 == 0).then((price * LIKE).filter(counted).sum())
+    spent = pl.when(pl.col("user").first() % 5 == 0).then((price * chosen).filter(counted).sum())
     users, items = (
         totals(rows, "user", spent=spent.round(2)),
         totals(rows, "item", price=price.first()),
@@ -396,6 +396,16 @@ def spending(rows, counted):
 @leaks("column:spent")
 def prices_summed_over_all_likes(rows):
     return spending(clean(10_000, 500, 150), TEST | ~TEST)
+
+
+@leaks("column:spent")
+def prices_summed_over_all_dislikes(rows):
+    return spending(clean(10_000, 500, 150), TEST | ~TEST, 1 - LIKE)
+
+
+@leaks()
+def prices_summed_over_the_training_dislikes(rows):
+    return spending(clean(10_000, 500, 150), ~TEST, 1 - LIKE)
 
 
 @leaks()

@@ -64,10 +64,11 @@ class AttributeChannel(ColumnChannel):
             matches = attribute.matches(cells, candidates.user, candidates.item)
             name = f"its match with the item's {attribute.name}"
             features += Features(guesses={name: matches[0][tested]}, ordinary=matches)
-        if (total := find_total(cells, self.catalogue)) is not None:
-            guesses = total_guesses(total, self.catalogue, baseline)
-            guesses[SUBSET_SUMS] = subset_sums(total, baseline)
-            features += Features(guesses=guesses)
+        for kind, of_likes in (("likes", True), ("dislikes", False)):
+            if (total := find_total(cells, self.catalogue, of_likes=of_likes)) is not None:
+                guesses = total_guesses(total, self.catalogue, baseline)
+                guesses[SUBSET_SUMS] = subset_sums(total, baseline)
+                features += Features(guesses={f"{how} ({kind})": g for how, g in guesses.items()})
         return features
 
     def null(self, public: Public, rng: np.random.Generator) -> Public | None:

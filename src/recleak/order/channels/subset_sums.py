@@ -16,8 +16,9 @@ _BLOCK = 1_000_000
 
 
 def subset_sums(total: UserTotal, baseline: Baseline) -> Floats:
-    """For each test row, how much likelier a like is among the subsets that fit. Else zero."""
+    """For each test row, how much likelier it is to count, among the subsets that fit."""
     tested, score = baseline.test_candidates, baseline.score[baseline.tested]
+    score = score if total.of_likes else -score
     value = np.nan_to_num(total.attribute.cells.number)[tested.item]
     counts = np.bincount(tested.user)[tested.user] * np.isfinite(total.published[tested.user])
     by_user, shift, budget = np.argsort(tested.user), np.zeros(len(score)), _MOST_SUBSETS

@@ -35,17 +35,23 @@ class UserTotal:
     training_count: Ints
     rounding: float
     """How far a published value may be off."""
+    of_likes: bool
+    """Whether it counts her likes or events, and not her dislikes."""
 
     def hidden_sum(self, hidden_count: Numbers | int) -> Floats:
         count = self.training_count + hidden_count if self.is_mean else 1
         return np.asarray(self.published * count - self.training_sum)
 
 
-def find_total(cells: ColumnValues, catalogue: Catalogue) -> UserTotal | None:
+def find_total(
+    cells: ColumnValues, catalogue: Catalogue, *, of_likes: bool = True
+) -> UserTotal | None:
     """None also where the training rows account for all of it."""
     if cells.is_text or not catalogue.attributes:
         return None
     (user, item), public = catalogue.events, catalogue.public
+    if not of_likes:
+        user, item = public.train.user[~public.train.liked], public.train.item[~public.train.liked]
     count = np.bincount(user, minlength=len(cells))
     tested = np.flatnonzero(
         np.bincount(public.test.user, minlength=len(cells)) * count * ~cells.missing
@@ -65,7 +71,9 @@ def find_total(cells: ColumnValues, catalogue: Catalogue) -> UserTotal | None:
     rounding = 0.51 * unit(cells.number)
     if np.mean(np.abs(rest[tested]) > rounding) < STRAY_SHARE:
         return None
-    return UserTotal(attribute, is_mean, cells.number / scale, sums, count, float(rounding / scale))
+    return UserTotal(
+        attribute, is_mean, cells.number / scale, sums, count, float(rounding / scale), of_likes
+    )
 
 
 def _best_formula(
@@ -105,7 +113,8 @@ def _terms(catalogue: Catalogue) -> Iterator[tuple[ItemAttribute, csr_array]]:
 def total_guesses(total: UserTotal, catalogue: Catalogue, baseline: Baseline) -> dict[str, Floats]:
     """Where rows have labels: which of a user's test rows make up what the training rows leave."""
     tested, users = baseline.test_candidates, len(total.published)
-    rate, value = catalogue.public.train.liked.mean(), np.nan_to_num(total.attribute.cells.number)
+    rate = np.mean(catalogue.public.train.liked == total.of_likes)
+    value = np.nan_to_num(total.attribute.cells.number)
     hidden = rate * np.bincount(tested.user, minlength=users)
     rest, level = total.hidden_sum(hidden), value[catalogue.events[1]].mean()
     excess = value[tested.item] - level
